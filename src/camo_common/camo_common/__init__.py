@@ -1,0 +1,1 @@
+"""What the frame detector and the reflectance mapper both need."""

@@ -1,0 +1,61 @@
+"""Writes that appear whole or not at all."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from camo_common.errors import CamoError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a kill or a power loss, `path` is either as it was or complete."""
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(out: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `out` if the block succeeds, and vanish if it fails.
+
+    Files in `out` that the block did not write stay as they are.
+    """
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise CamoError(f"{nearest} is a file: give a folder to write into")
+    stage = nearest / f".camo-partial-{uuid.uuid4().hex[:8]}"  # on the same disk, so that a move is a rename
+    try:
+        stage.mkdir()
+    except OSError as error:
+        raise CamoError(f"cannot write into {nearest}: {error.strerror}") from error
+    try:
+        yield stage
+        _move_into(stage, out)
+    finally:
+        remove(stage)
+
+
+def _move_into(source: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for entry in source.iterdir():
+        if entry.is_dir() and (target / entry.name).exists():
+            _move_into(entry, target / entry.name)
+        else:
+            entry.replace(target / entry.name)
+
+
+def remove(path: Path) -> None:
+    """A file or a whole folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

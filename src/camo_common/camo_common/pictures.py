@@ -1,0 +1,100 @@
+"""Picture files, and their bytes, to and from BGR arrays."""
+
+import io
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from camo_common.arrays import Array, Bgr
+from camo_common.errors import CamoError
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+MAX_PIXELS = 120_000_000
+
+# Our errors name the cause in one line; these would add their own.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """What a user sees in a folder: no `._` companions, `.thumbnails` or other hidden entries."""
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise CamoError(f"its size is {width}x{height}; from 1 pixel to {MAX_PIXELS // 10**6} megapixels can be read")
+
+
+def open_header(content: bytes) -> Image.Image:
+    """Reads size and metadata alone, so that an oversized picture is refused before it is decoded."""
+    if not content:
+        raise CamoError("it is empty")
+    try:
+        header = Image.open(io.BytesIO(content))
+    except Image.DecompressionBombError as error:
+        raise CamoError(f"it has more than {MAX_PIXELS // 10**6} megapixels") from error
+    except (OSError, ValueError) as error:
+        raise CamoError("it is not a JPEG, PNG, TIFF, BMP or WebP picture") from error
+    check_size(*header.size)
+    return header
+
+
+def decode_picture(content: bytes, *, upright: bool = True) -> Bgr:
+    """`upright` applies the EXIF rotation, as picture viewers do."""
+    open_header(content)
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    picture = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    if picture is None:
+        raise CamoError("it is damaged or cut short")
+    return to_8_bits(picture)
+
+
+def read_picture(path: Path) -> Bgr:
+    try:
+        return decode_picture(path.read_bytes())
+    except OSError as error:
+        raise CamoError(f"cannot read {path}: {error.strerror}") from error
+    except CamoError as error:
+        raise CamoError(f"cannot read {path}: {error}") from error
+
+
+def to_8_bits(picture: Array) -> Array:
+    """16-bit pictures often hold 10, 12 or 14 bits: the brightest value tells which."""
+    if picture.dtype == np.uint8:
+        return picture
+    if picture.dtype != np.uint16:
+        raise CamoError(f"its pixels are {picture.dtype}; 8-bit and 16-bit unsigned ones can be read")
+    bits = next(bits for bits in (8, 10, 12, 14, 16) if int(picture.max()) < 2**bits)
+    return (picture >> (bits - 8)).astype(np.uint8)
+
+
+def encode_picture(picture: Array, suffix: str, quality: int = 92) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, picture, options)[1].tobytes()
+
+
+def write_picture(path: Path, picture: Array) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode_picture(picture, path.suffix))
+
+
+def resized(picture: Array, width: int, height: int) -> Array:
+    """Without aliasing when it shrinks, and smoothly when it grows."""
+    shrinks = width * height < picture.shape[0] * picture.shape[1]
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def fitted(picture: Array, longest_side: int) -> Array:
+    """Shrunk, if need be, to fit a square."""
+    scale = longest_side / max(picture.shape[:2])
+    if scale >= 1:
+        return picture
+    return resized(picture, max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))

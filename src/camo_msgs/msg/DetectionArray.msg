@@ -1,0 +1,2 @@
+std_msgs/Header header  # of the image
+Detection[] detections  # most confident first

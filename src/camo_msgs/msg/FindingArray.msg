@@ -1,0 +1,2 @@
+std_msgs/Header header
+Finding[] findings  # highest score first
