@@ -1,0 +1,1 @@
+"""Finds camouflaged objects in single frames."""

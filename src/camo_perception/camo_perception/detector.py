@@ -1,0 +1,85 @@
+"""Segments one frame. The command and the node both call this."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from camo_common.arrays import Array, Bgr
+from camo_common.errors import CamoError
+from camo_common.parallel import core_count
+from camo_common.pictures import check_size, resized
+from camo_common.regions import find_regions, paint_regions
+from camo_perception.model_folder import ModelFolder
+from camo_perception.prepare import prepare
+from camo_perception.runtime.backend import Backend
+from camo_perception.runtime.openvino_cpu import OpenVinoCpu
+from camo_perception.settings import DetectorSettings
+from camo_perception.tiles import merge_tiles, plan_tiles
+
+# The network finds objects from about this many pixels across its input.
+SMALLEST_IN_INPUT = 20
+# A frame up to this many tiles wide is searched whole: tiles would cost five times as much and add little.
+UNTILED_UP_TO = 1.45
+
+
+@dataclass(frozen=True)
+class Detection:
+    """One connected region of a mask, in the frame's pixels."""
+
+    box: tuple[int, int, int, int]  # left, top, width, height
+    center: tuple[float, float]
+    area: int
+    confidence: float  # the region's mean probability
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    score: Array  # probability x 255, at the frame's size
+    mask: Array  # 0 or 255
+    detections: list[Detection]  # most confident first
+
+
+class Detector:
+    """`settings` may be replaced between frames, but for its `ModelSettings`. Any thread may call it."""
+
+    def __init__(self, settings: DetectorSettings | None = None, *, many_at_once: bool = False) -> None:
+        """`many_at_once` gives each core a frame of its own: more frames a second, but each takes longer."""
+        self.settings = settings = settings or DetectorSettings()
+        self.model = ModelFolder.open(settings.model or settings.preset)
+        threads = settings.threads or core_count()
+        onnx_file = prepare(self.model, settings.encoder_dir)
+        self.backend: Backend = OpenVinoCpu(onnx_file, threads, streams=threads if many_at_once else 1)
+
+    def __call__(self, frame: Bgr) -> Segmentation:
+        if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
+            raise CamoError("a frame is a uint8 array of (rows, columns, BGR), as cv2.imread gives")
+        check_size(*frame.shape[1::-1])
+        settings = self.settings
+        level = max(1, round(255 * (settings.threshold or self.model.threshold)))
+        score = cv2.resize(next(self._score([frame])), frame.shape[1::-1])
+
+        tile_side = settings.smallest_object * self.model.architecture.size // SMALLEST_IN_INPUT
+        if max(frame.shape) > UNTILED_UP_TO * tile_side:
+            windows = plan_tiles(frame.shape, tile_side)
+            tiled = merge_tiles(frame.shape, windows, self._score(frame[window] for window in windows))
+            _add_small_objects(score, tiled, level)
+
+        regions = find_regions(score >= level)
+        detections = [Detection(r.box, r.centre, r.area, float(r.values(score).mean()) / 255) for r in regions]
+        detections.sort(key=lambda detection: -detection.confidence)
+        return Segmentation(score, paint_regions(regions, score.shape), detections)
+
+    def _score(self, pictures: Iterable[Bgr]) -> Iterator[Array]:
+        size = self.model.architecture.size
+        inputs = (cv2.cvtColor(resized(picture, size, size), cv2.COLOR_BGR2RGB) for picture in pictures)
+        for probability in self.backend.run(inputs):
+            if not cv2.checkRange(probability)[0]:
+                raise CamoError(f"the model gave NaN on {self.backend.description}")
+            yield cv2.convertScaleAbs(probability, alpha=255)
+
+
+def _add_small_objects(score: Array, tiled: Array, level: int) -> None:
+    for region in find_regions(tiled >= level):
+        score[region.window] = np.maximum(score[region.window], tiled[region.window] * region.inside)

@@ -1,0 +1,1 @@
+"""Runs a prepared ONNX file, one back end a file."""

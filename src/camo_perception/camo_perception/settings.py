@@ -1,0 +1,25 @@
+"""The detector's settings: options of `camo detect`, and parameters of the node."""
+
+from dataclasses import dataclass
+
+from camo_common.settings import Settings, setting
+from camo_perception.model_folder import PRESETS
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    """Which model runs, and how. A change to these means loading it anew."""
+
+    preset: str = setting("balanced", "The shipped model to run", choices=PRESETS)
+    model: str = setting("", "A folder that `camo train` wrote, to run in place of a preset")
+    encoder_dir: str = setting("", "A folder with the encoder's model.safetensors, in place of Hugging Face")
+    threads: int = setting(0, "CPU threads for the model; 0 is one a core", bounds=(0, 256))
+
+
+@dataclass(frozen=True)
+class DetectorSettings(ModelSettings):
+    threshold: float = setting(0.0, "Probability from which a pixel is object; 0 is the model's own", bounds=(0, 1))
+    smallest_object: int = setting(
+        40, "Pixels across the smallest object to look for; a smaller one means more tiles", bounds=(16, 100_000)
+    )
+    confirm_frames: int = setting(3, "Frames in which an object is seen before it is confirmed", bounds=(1, 1000))

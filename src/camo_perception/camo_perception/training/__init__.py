@@ -1,0 +1,1 @@
+"""Trains CODCEF over a frozen encoder."""
