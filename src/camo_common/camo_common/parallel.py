@@ -3,7 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -29,3 +30,18 @@ def map_lazily(executor: Executor, work: Callable[[Item], Result], items: Iterab
     finally:
         for future in pending:
             future.cancel()
+
+
+@contextmanager
+def worker_threads(count: int = 0) -> Iterator[Executor]:
+    """One a core by default. Meanwhile the libraries start no threads of their own, which would only compete."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1), ThreadPoolExecutor(count or core_count()) as executor:
+            yield executor
+    finally:
+        cv2.setNumThreads(before)

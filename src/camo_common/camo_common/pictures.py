@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -13,10 +15,11 @@ from camo_common.errors import CamoError
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
 MAX_PIXELS = 120_000_000
+_REDUCED = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2}
 
 # Our errors name the cause in one line; these would add their own.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL")
 
 
 def is_picture(path: Path) -> bool:
@@ -47,33 +50,52 @@ def open_header(content: bytes) -> Image.Image:
     return header
 
 
-def decode_picture(content: bytes, *, upright: bool = True) -> Bgr:
-    """`upright` applies the EXIF rotation, as picture viewers do."""
-    open_header(content)
+def decode_picture(content: bytes, *, upright: bool = True, enough: int = 0) -> Bgr:
+    return to_8_bits(decode_at_full_depth(content, upright=upright, enough=enough))
+
+
+def decode_at_full_depth(content: bytes, *, upright: bool = True, enough: int = 0) -> Array:
+    """BGR of 8 or 16 bits. `upright` applies the EXIF rotation, as picture viewers do.
+
+    If a longer side of `enough` pixels will do, a large JPEG is decoded at a fraction of its size and time.
+    """
+    header = open_header(content)
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    if enough and header.format in ("JPEG", "MPO"):
+        flags |= next((flag for factor, flag in _REDUCED.items() if max(header.size) >= factor * enough), 0)
     picture = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if picture is None:
         raise CamoError("it is damaged or cut short")
-    return to_8_bits(picture)
+    if picture.dtype not in (np.uint8, np.uint16):
+        raise CamoError(f"its pixels are {picture.dtype}; 8-bit and 16-bit unsigned ones can be read")
+    return picture
 
 
-def read_picture(path: Path) -> Bgr:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Names the file in any error."""
     try:
-        return decode_picture(path.read_bytes())
+        yield
     except OSError as error:
-        raise CamoError(f"cannot read {path}: {error.strerror}") from error
+        raise CamoError(f"cannot read {path}: {error.strerror or error}") from error
     except CamoError as error:
         raise CamoError(f"cannot read {path}: {error}") from error
 
 
+def read_picture(path: Path, *, upright: bool = True, enough: int = 0) -> Bgr:
+    with reading(path):
+        return decode_picture(path.read_bytes(), upright=upright, enough=enough)
+
+
 def to_8_bits(picture: Array) -> Array:
-    """16-bit pictures often hold 10, 12 or 14 bits: the brightest value tells which."""
     if picture.dtype == np.uint8:
         return picture
-    if picture.dtype != np.uint16:
-        raise CamoError(f"its pixels are {picture.dtype}; 8-bit and 16-bit unsigned ones can be read")
-    bits = next(bits for bits in (8, 10, 12, 14, 16) if int(picture.max()) < 2**bits)
-    return (picture >> (bits - 8)).astype(np.uint8)
+    return (picture >> (bits_used(int(picture.max())) - 8)).astype(np.uint8)
+
+
+def bits_used(brightest: int) -> int:
+    """16-bit pictures often hold 10, 12 or 14 bits: the brightest value tells which."""
+    return next(bits for bits in (8, 10, 12, 14, 16) if brightest < 2**bits)
 
 
 def encode_picture(picture: Array, suffix: str, quality: int = 92) -> bytes:

@@ -43,7 +43,7 @@ class Settings:
 
 def _has_type_of(value: object, example: object) -> bool:
     if isinstance(example, tuple):
-        return isinstance(value, tuple) and all(_has_type_of(item, example[0]) for item in value)
+        return isinstance(value, tuple) and all(_has_type_of(item, example[0] if example else "") for item in value)
     if isinstance(value, bool) != isinstance(example, bool):
         return False
     return isinstance(value, (int, float) if isinstance(example, float) else type(example))

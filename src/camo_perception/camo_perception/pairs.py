@@ -8,7 +8,7 @@ from PIL import ImageOps
 
 from camo_common.arrays import Array, Bgr
 from camo_common.errors import CamoError
-from camo_common.pictures import is_picture, open_header, read_picture, visible_files
+from camo_common.pictures import is_picture, open_header, read_picture, reading, visible_files
 
 IMAGE_FOLDERS = ("images", "imgs", "image")
 MASK_FOLDERS = ("masks", "gt", "gt_object", "labels")
@@ -64,7 +64,7 @@ def pictures_by_stem(folder: Path) -> dict[str, Path]:
 
 def read_mask(path: Path) -> Array:
     """True where the file is neither black nor transparent."""
-    try:
+    with reading(path):
         picture = open_header(path.read_bytes())
         lossy = picture.format == "JPEG"
         upright = ImageOps.exif_transpose(picture)
@@ -73,7 +73,5 @@ def read_mask(path: Path) -> Array:
         else:
             rgba = np.asarray(upright.convert("RGBA"))
             level = rgba[..., 3] if rgba[..., 3].min() < 255 else rgba[..., :3].max(axis=2)
-    except (CamoError, OSError) as error:
-        raise CamoError(f"cannot read {path}: {error}") from error
     soft = lossy or np.count_nonzero(np.bincount(level.astype(np.uint16).ravel())) > MOST_LABELS
     return level > (level.max() / 2 if soft else 0)

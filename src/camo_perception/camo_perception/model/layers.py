@@ -1,7 +1,18 @@
 """The small parts that the blocks are made of."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+class DilatedConv2d(nn.Conv2d):
+    """Always in fp32: in bf16 on a CPU, torch 2.13 gives wrong gradients for dilated kernels."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).to(input.dtype)
 
 
 def conv_bn(
@@ -16,8 +27,9 @@ def conv_bn(
     """A convolution that keeps the size (but for its stride), batch norm and, by default, ReLU."""
     rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
     padding = (rows // 2 * dilation, columns // 2 * dilation)
+    convolution = DilatedConv2d if dilation > 1 else nn.Conv2d
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, (rows, columns), stride, padding, dilation, bias=False),
+        convolution(inputs, outputs, (rows, columns), stride, padding, dilation, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True) if relu else nn.Identity(),
     )

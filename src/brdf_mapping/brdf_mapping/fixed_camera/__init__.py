@@ -1,0 +1,1 @@
+"""The paper's own case: a fixed camera and a moving light."""

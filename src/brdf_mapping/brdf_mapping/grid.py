@@ -1,0 +1,82 @@
+"""Square cells on the ground, north up, in the site's metres."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from camo_common.arrays import Array
+
+Window = tuple[slice, slice]  # rows and columns
+
+
+@dataclass(frozen=True)
+class Grid:
+    west: float
+    north: float
+    cell: float
+    shape: tuple[int, int]
+
+    @classmethod
+    def around(cls, places: Array, cell: float) -> "Grid":
+        low, high = np.floor(places[:, :2].min(axis=0) / cell), np.ceil(places[:, :2].max(axis=0) / cell)
+        columns, rows = np.maximum(high - low, 1).astype(int).tolist()
+        return cls(float(low[0] * cell), float(high[1] * cell), float(cell), (rows, columns))
+
+    def centres(self) -> tuple[Array, Array]:
+        """A row of easts and a column of norths."""
+        rows, columns = (np.arange(length, dtype=np.float32) for length in self.shape)
+        east, north = self.to_metres(columns, rows)
+        return east[None], north[:, None]
+
+    def to_metres(self, column: Array, row: Array) -> tuple[Array, Array]:
+        return self.west + (column + 0.5) * self.cell, self.north - (row + 0.5) * self.cell
+
+    def to_cells(self, east: Array, north: Array) -> tuple[Array, Array]:
+        """Column and row, whole at the middle of a cell."""
+        return (east - self.west) / self.cell - 0.5, (self.north - north) / self.cell - 0.5
+
+    def coarser(self, factor: int) -> "Grid":
+        rows, columns = (math.ceil(length / factor) for length in self.shape)
+        return Grid(self.west, self.north, self.cell * factor, (rows, columns))
+
+    def part(self, window: Window, margin: int = 0) -> "Grid":
+        rows, columns = window
+        shape = (rows.stop - rows.start + 2 * margin, columns.stop - columns.start + 2 * margin)
+        west, north = self.west + (columns.start - margin) * self.cell, self.north - (rows.start - margin) * self.cell
+        return Grid(west, north, self.cell, shape)
+
+    def window_around(self, places: Array) -> Window | None:
+        """None if the places' box misses the grid."""
+        cells = np.array(self.to_cells(places[:, 0], places[:, 1]))[::-1]
+        starts = np.maximum(np.floor(cells.min(axis=1)), 0).astype(int).tolist()
+        stops = np.minimum(np.ceil(cells.max(axis=1)) + 1, self.shape).astype(int).tolist()
+        if starts[0] >= stops[0] or starts[1] >= stops[1]:
+            return None
+        return slice(starts[0], stops[0]), slice(starts[1], stops[1])
+
+    def tiles(self, side: int) -> Iterator[Window]:
+        """Of about equal size, and none larger than `side`."""
+        rows, columns = (np.linspace(0, n, math.ceil(n / side) + 1).astype(int).tolist() for n in self.shape)
+        for top, bottom in zip(rows, rows[1:], strict=False):
+            for left, right in zip(columns, columns[1:], strict=False):
+                yield slice(top, bottom), slice(left, right)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A smooth quantity, held on a coarse grid."""
+
+    grid: Grid
+    values: Array  # float32
+
+    def at(self, east: Array, north: Array) -> Array:
+        column, row = (
+            np.atleast_2d(a).astype(np.float32) for a in np.broadcast_arrays(*self.grid.to_cells(east, north))
+        )
+        return cv2.remap(self.values, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def on(self, grid: Grid) -> Array:
+        return self.at(*grid.centres())

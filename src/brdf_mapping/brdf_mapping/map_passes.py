@@ -1,0 +1,98 @@
+"""`camo map`: from passes to the files of their map. The node runs this too, in a child process."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from logging.handlers import BufferingHandler
+from pathlib import Path
+
+from brdf_mapping.outputs.cameras import write_cameras
+from brdf_mapping.outputs.findings import Finding, list_findings, write_findings
+from brdf_mapping.outputs.rasters import write_rasters
+from brdf_mapping.outputs.report import write_report
+from brdf_mapping.scene import place_survey
+from brdf_mapping.settings import InputSettings
+from brdf_mapping.site_map import SiteMap, make_map
+from brdf_mapping.survey.gather import find_passes, gather
+from brdf_mapping.survey.store import Cache, Survey, is_survey
+from camo_common.errors import CamoError
+from camo_common.files import remove, staged
+from camo_common.parallel import worker_threads
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class MapResult:
+    findings: list[Finding]
+    summary: str
+
+
+def map_passes(inputs: Sequence[Path], out: Path, settings: InputSettings | None = None) -> MapResult:
+    """Writes every file of the map into `out`, or on an error none."""
+    settings = settings or InputSettings()
+    passes = find_passes(inputs)
+    with staged(out) as stage, _notes() as notes, worker_threads(settings.threads) as executor:
+        gathered = len(passes) > 1 or not is_survey(passes[0])
+        if gathered:
+            if (out / "survey").exists() and not is_survey(out / "survey"):
+                raise CamoError(f"{out / 'survey'} is in the way of the map's own survey: give another --out")
+            survey = Survey.open_or_create(stage / "survey")
+            Cache(survey.path).take_over(Cache(out / "survey"))
+            gather(passes, survey, settings)
+        else:
+            survey = Survey(passes[0])
+        scene = place_survey(survey, executor, settings.pass_start)
+        with tempfile.TemporaryDirectory(dir=stage) as scratch:  # not in /tmp, which may be memory
+            site_map = make_map(scene, settings, Path(scratch), executor)
+        findings = list_findings(site_map)
+        summary = _summary(site_map)
+        write_rasters(stage, site_map)
+        write_findings(stage / "findings.geojson", site_map, findings)
+        write_cameras(stage / "cameras.csv", scene)
+        write_report(stage / "report.html", site_map, findings, summary, [note.getMessage() for note in notes])
+        if gathered and is_survey(out / "survey"):
+            _make_way(out / "survey", survey)
+    return MapResult(findings, summary)
+
+
+def _summary(site_map: SiteMap) -> str:
+    poses, findings = site_map.scene.poses, len(site_map.verdict.findings)
+    judged, seen = site_map.area(site_map.verdict.judged), site_map.area(site_map.seen)
+    passes = len({pose.frame.pass_number for pose in poses})
+    if passes < 3:
+        log.warning(
+            "With %s, only the camera's own movement varied the angles, %.0f%% of the ground could be judged, and "
+            "shadows can pass for objects: fly three or more passes, hours apart",
+            "one pass" if passes == 1 else "two passes",
+            100 * judged / seen,
+        )
+    found = {0: "Nothing found", 1: "1 finding"}.get(findings, f"{findings} findings")
+    return (
+        f"{found} on the {judged:,.0f} m² that could be judged, of {seen:,.0f} m² seen. "
+        f"{len(poses)} of {len(site_map.scene.frames)} frames registered, in {passes} pass{'es' * (passes > 1)}."
+    )
+
+
+def _make_way(earlier: Path, new: Survey) -> None:
+    """A pass cannot be flown again, so an earlier survey goes only if the new one holds all of it."""
+    if all(new.holds(frame.shot) for frame in Survey(earlier).frames):
+        remove(earlier)
+    else:
+        aside = next(path for number in count(1) if not (path := earlier.with_name(f"survey-{number}")).exists())
+        earlier.rename(aside)
+        log.warning("%s held other passes, and is kept as %s", earlier, aside)
+
+
+@contextmanager
+def _notes() -> Iterator[list[logging.LogRecord]]:
+    """What the mapper logs meanwhile, for the report."""
+    handler, logger = BufferingHandler(capacity=10**6), logging.getLogger("brdf_mapping")
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""The files that `camo map` writes. docs/mapping.md describes them."""

@@ -1,0 +1,1 @@
+"""Compresses each stack's reflectance to a few coefficients, and finds the cells that are unlike the ground."""

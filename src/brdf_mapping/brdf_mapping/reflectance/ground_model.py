@@ -1,0 +1,78 @@
+"""The site's kinds of ground, as a Gaussian mixture over the coefficients. A cell's score is how badly it fits them."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import chi2
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+
+from camo_common.arrays import Array
+
+SAMPLED_CELLS = 5000
+FEWEST_CELLS = 50
+MOST_KINDS = 4
+RAREST_KIND = 0.04  # of the ground
+LATTICE = 9  # cells a side that stand for a cell's surroundings
+LEAST_SPREAD = 0.005  # of a coefficient: on flawless ground, noise must not count as a finding
+
+
+@dataclass(frozen=True)
+class GroundModel:
+    means: Array
+    covariances: Array
+
+    @classmethod
+    def fit(cls, coefficients: Array, trusted: Array, surroundings: float) -> "GroundModel":
+        """Ground is what extends: it learns only from cells that are like most others within `surroundings` cells."""
+        rng = np.random.default_rng(0)
+        cells = np.argwhere(trusted)
+        cells = cells[rng.choice(len(cells), min(len(cells), SAMPLED_CELLS), replace=False)]
+        values = coefficients[tuple(cells.T)].astype(float)
+        ground = values[_inliers(values - _median_around(coefficients, trusted, cells, surroundings))]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            mixtures = [
+                GaussianMixture(kinds, reg_covar=LEAST_SPREAD**2, tol=0.01, random_state=0).fit(ground)
+                for kinds in range(1, MOST_KINDS + 1)
+            ]
+        # Neighbouring cells are not independent, so a further kind must earn more than BIC would ask.
+        best = max(mixtures, key=lambda mixture: mixture.score(ground) - 0.1 * mixture.n_components)
+        common = [kind for kind in np.argsort(-best.weights_) if best.weights_[kind] >= RAREST_KIND]
+        return cls(best.means_[common].astype(np.float32), best.covariances_[common].astype(np.float32))
+
+    def score(self, coefficients: Array, covariance: Array | None = None) -> tuple[Array, Array]:
+        """Standard deviations from the nearest kind, allowing for each cell's own `covariance`; and that kind, from 1."""
+        distances = []
+        for mean, spread in zip(self.means, self.covariances, strict=True):
+            offset = coefficients - mean
+            if covariance is None:
+                weighted = offset @ np.linalg.inv(spread)
+            else:
+                weighted = np.linalg.solve(spread + covariance, offset[..., None])[..., 0]
+            distances.append(np.einsum("...i,...i", offset, weighted))
+        return np.sqrt(np.maximum(np.min(distances, axis=0), 0)), np.argmin(distances, axis=0).astype(np.uint8) + 1
+
+
+def _median_around(coefficients: Array, trusted: Array, cells: Array, reach: float) -> Array:
+    steps = np.linspace(-reach, reach, LATTICE).round().astype(int)
+    rows, columns = np.broadcast_arrays(cells[:, :1, None] + steps[:, None], cells[:, 1:, None] + steps)
+    rows, columns = rows.reshape(len(cells), -1), columns.reshape(len(cells), -1)
+    inside = (rows >= 0) & (rows < trusted.shape[0]) & (columns >= 0) & (columns < trusted.shape[1])
+    rows, columns = rows * inside, columns * inside
+    known = inside & trusted[rows, columns]
+    ranked = np.sort(np.where(known[..., None], coefficients[rows, columns], np.inf), axis=1)
+    return ranked[np.arange(len(cells)), known.sum(axis=1) // 2]
+
+
+def _inliers(departures: Array) -> Array:
+    """From the nearest half, grown for as long as the rest fit a Gaussian around it."""
+    dimensions = departures.shape[1]
+    squares = ((departures / (np.median(np.abs(departures), axis=0) + LEAST_SPREAD)) ** 2).sum(axis=1)
+    for round_number in range(8):
+        cut = np.median(squares) * (1 if round_number < 4 else chi2.ppf(0.999, dimensions) / chi2.median(dimensions))
+        inliers = squares <= cut
+        spread = np.cov(departures[inliers].T) + LEAST_SPREAD**2 * np.eye(dimensions)
+        squares = np.einsum("ni,ni->n", departures @ np.linalg.inv(spread), departures)
+    return inliers

@@ -1,0 +1,1 @@
+"""From registered frames to a stack of samples for each ground cell."""

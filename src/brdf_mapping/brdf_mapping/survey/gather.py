@@ -1,0 +1,74 @@
+"""Puts the passes that a user names into one survey: bags, photo folders, other surveys, or folders of those."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from brdf_mapping.settings import InputSettings
+from brdf_mapping.survey.from_bag import add_bag
+from brdf_mapping.survey.from_photos import add_photos
+from brdf_mapping.survey.store import SITE_REACH_M, Cache, Survey, is_survey
+from camo_common.bags import is_bag
+from camo_common.errors import CamoError
+from camo_common.pictures import is_picture, visible_files
+
+
+def find_passes(inputs: Sequence[Path]) -> list[Path]:
+    passes = []
+    for given in inputs:
+        if not given.exists():
+            raise CamoError(f"{given} does not exist")
+        found = list(_walk(given))
+        if not found:
+            raise CamoError(f"{given} is no pass: give a bag, a folder of photos, or a survey that the node stored")
+        passes += found
+    return passes
+
+
+def _walk(path: Path) -> Iterator[Path]:
+    if is_bag(path) or is_survey(path):
+        yield path
+    elif is_survey(path / "survey"):  # a map: its own pictures are no photos
+        yield path / "survey"
+    elif path.is_dir():
+        inner = [found for child in sorted(visible_files(path), key=_by_number) for found in _walk(child)]
+        # Beside passes, a few pictures are screenshots or maps, and a camera's photos are JPEGs.
+        photos = [photo for photo in _photos(path) if not inner or _is_jpeg(photo)]
+        yield from [path, *inner] if len(photos) > 2 * bool(inner) else inner
+
+
+def _is_jpeg(path: Path) -> bool:
+    return path.suffix.lower() in (".jpg", ".jpeg")
+
+
+def _photos(folder: Path) -> list[Path]:
+    return sorted((path for path in visible_files(folder) if is_picture(path) and path.is_file()), key=_by_number)
+
+
+def _by_number(path: Path) -> list[str]:
+    """pass_2 before pass_10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def gather(passes: Sequence[Path], survey: Survey, settings: InputSettings) -> None:
+    for path in passes:
+        if is_survey(path):
+            _add_survey(Survey(path), survey)
+        elif is_bag(path):
+            add_bag(path, survey, settings)
+        else:
+            add_photos(_photos(path), survey, settings)
+        if stray := survey.pass_of_another_site():
+            raise CamoError(
+                f"pass {stray}, from {path}, is over {SITE_REACH_M} m from those before it: map each site on its own"
+            )
+
+
+def _add_survey(source: Survey, target: Survey) -> None:
+    new_frames = [frame for frame in source.frames if not target.holds(frame.shot)]
+    for _, frames in groupby(new_frames, lambda frame: frame.pass_number):
+        pass_number = target.new_pass()
+        for frame in frames:
+            target.add(pass_number, frame.number, frame.picture_file, frame.shot)
+    Cache(target.path).take_over(Cache(source.path))
