@@ -1,0 +1,1 @@
+"""Maps how the ground reflects light, and finds what reflects it otherwise."""

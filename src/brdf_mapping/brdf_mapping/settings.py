@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from camo_common.settings import Settings, setting
+from camo_common.settings import NodeSettings, Settings, setting
 
 THRESHOLD = "Standard deviations from the ground at which a region is found"
 
@@ -51,3 +51,9 @@ class InputSettings(PhotoSettings, MapSettings):
     pass_start: tuple[str, ...] = setting(
         (), "The true start of a pass whose clock was wrong: 2=2026-06-18T09:30+02:00"
     )
+
+
+@dataclass(frozen=True)
+class MapperNodeSettings(NodeSettings, MapSettings):
+    survey_dir: str = setting("~/camo/survey", "Where frames are stored; the map goes into its folder `map`")
+    map_frame: str = setting("survey", "The frame of the published map: metres east and north of its middle")

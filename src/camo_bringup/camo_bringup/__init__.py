@@ -1,0 +1,1 @@
+"""The `camo` command and its demo."""

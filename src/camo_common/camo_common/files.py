@@ -9,6 +9,8 @@ from pathlib import Path
 
 from camo_common.errors import CamoError
 
+SCRATCH_PREFIX = ".camo-partial-"
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """After a kill or a power loss, `path` is either as it was or complete."""
@@ -43,7 +45,7 @@ def staged(out: Path) -> Iterator[Path]:
     nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not nearest.is_dir():
         raise CamoError(f"{nearest} is a file: give a folder to write into")
-    stage = nearest / f".camo-partial-{uuid.uuid4().hex[:8]}"  # on the same disk, so that a move is a rename
+    stage = nearest / f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:8]}"  # on the same disk, so that a move is a rename
     try:
         stage.mkdir()
     except OSError as error:
@@ -52,6 +54,12 @@ def staged(out: Path) -> Iterator[Path]:
         yield stage
         _move_into(stage, out)
     finally:
+        remove(stage)
+
+
+def remove_scratch(out: Path) -> None:
+    """What killed runs left of `staged`. Only for a folder that no other run is writing into."""
+    for stage in out.glob(f"{SCRATCH_PREFIX}*"):
         remove(stage)
 
 

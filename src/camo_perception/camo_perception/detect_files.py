@@ -17,7 +17,7 @@ from camo_common.parallel import core_count, map_lazily
 from camo_common.pictures import fitted, write_picture
 from camo_common.progress import progress
 from camo_perception.detector import Detection, Detector
-from camo_perception.results import Record, frame_record, read_frames_found, write_results
+from camo_perception.results import Record, confirmed_objects, frame_record, read_frames_found, write_results
 from camo_perception.settings import DetectorSettings
 from camo_perception.sources import RESULT_FOLDERS, Frame, Source, find_sources, read_frames
 from camo_perception.tracker import Thumbnail, Tracker
@@ -32,6 +32,15 @@ class Outcome:
     skipped_frames: list[str] = field(default_factory=list)
     # Of inputs that gave no frame, or broke off.
     failures: dict[Source, str] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        total, marked = len(self.frames), sum(bool(frame["detections"]) for frame in self.frames)
+        summary = f"Found something in {marked} of {total} frame{'s' * (total > 1)}"
+        if marked and any("frame" in frame for frame in self.frames):
+            objects = len(confirmed_objects(self.frames))
+            summary += f"; {objects} object{'s' * (objects != 1)} confirmed over several frames"
+        return f"{summary}."
 
 
 def detect_files(inputs: Sequence[Path], out: Path, settings: DetectorSettings) -> Outcome:

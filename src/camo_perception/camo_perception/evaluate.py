@@ -1,4 +1,4 @@
-"""Measures what `camo detect` wrote against true masks."""
+"""Measures what `camo detect` writes against true masks."""
 
 import heapq
 import json
@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from camo_common.arrays import Bgr
-from camo_common.errors import CamoError
 from camo_common.files import staged
 from camo_common.overlay import draw_overlay
 from camo_common.pictures import fitted, read_picture, write_picture
 from camo_common.progress import progress
+from camo_perception.detect_files import detect_files
 from camo_perception.metrics import Metrics
 from camo_perception.pairs import Pair, find_pairs, read_mask
-from camo_perception.results import read_frames_found
+from camo_perception.settings import DetectorSettings
 
 WORST_CASES = 24
 SHEET_COLUMNS = 6
@@ -23,15 +23,17 @@ CELL = 300
 GREEN = (0, 255, 0)
 
 
-def evaluate(data: Path, results: Path) -> dict[str, float]:
-    """Scores the `results` for the photos of `data`, and adds metrics.json and worst.jpg to them."""
-    names = {frame["source"]: frame["name"] for frame in read_frames_found(results)}
+def evaluate(data: Path, results: Path, settings: DetectorSettings) -> dict[str, float]:
+    """Detects in the photos of `data`, scores the files written, and adds metrics.json and worst.jpg to them."""
+    pairs = find_pairs(data)
+    for pair in progress(pairs, "Checking photos"):
+        pair.read()  # names a bad pair before anything is written
+    frames = detect_files([pair.image for pair in pairs], results, settings).frames
+    names = {frame["source"]: frame["name"] for frame in frames}
     metrics = Metrics()
     cases = []
-    for pair in progress(find_pairs(data), "Measuring"):
-        name = names.get(str(pair.image.resolve()))
-        if name is None:
-            raise CamoError(f"{results} has no result for {pair.image}: run `camo detect` on it first")
+    for pair in progress(pairs, "Measuring"):
+        name = names[str(pair.image.resolve())]
         _, truth = pair.read()
         score = read_picture(results / "scores" / f"{name}.png")[..., 0] / 255
         cases.append((metrics.add(score, read_mask(results / "masks" / f"{name}.png"), truth), name, pair))

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from camo_common.settings import Settings, setting
+from camo_common.settings import NodeSettings, Settings, setting
 from camo_perception.model_folder import PRESETS
+
+SMALLEST_OBJECT = "Pixels across the smallest object to look for; a smaller one means more tiles"
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,11 @@ class ModelSettings(Settings):
 @dataclass(frozen=True)
 class DetectorSettings(ModelSettings):
     threshold: float = setting(0.0, "Probability from which a pixel is object; 0 is the model's own", bounds=(0, 1))
-    smallest_object: int = setting(
-        40, "Pixels across the smallest object to look for; a smaller one means more tiles", bounds=(16, 100_000)
-    )
+    smallest_object: int = setting(40, SMALLEST_OBJECT, bounds=(16, 100_000))
     confirm_frames: int = setting(3, "Frames in which an object is seen before it is confirmed", bounds=(1, 1000))
+
+
+@dataclass(frozen=True)
+class DetectorNodeSettings(NodeSettings, DetectorSettings):
+    # Large enough that a 1080p frame is searched whole.
+    smallest_object: int = setting(120, SMALLEST_OBJECT, bounds=(16, 100_000))

@@ -69,8 +69,10 @@ def steadied(photos: Photos, executor: Executor) -> Photos:
 
 
 def _pattern(grey: Array) -> Array:
-    fine = detail(grey, 3)
-    return np.tanh(fine / (2 * fine.std() + np.float32(1e-6)))
+    """Where there is detail, whatever its sign: relief is bright on one side or the other, by the light."""
+    fine = np.abs(detail(grey, 3))
+    strength = np.tanh(fine / (2.5 * fine.mean() + np.float32(1e-6)))
+    return strength - cv2.GaussianBlur(strength, (0, 0), 4)
 
 
 def _moved(layer: Array, shift: Array, beyond: float | None) -> Array:

@@ -25,7 +25,7 @@ FEWEST_LIGHTS = 5
 RIM = 0.12
 SURROUNDINGS = 0.4
 SMALLEST_FINDING = 0.002
-GROUND_WITHIN = 3.0  # standard deviations
+GROUND_WITHIN = 5.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def segment(photos: Photos, lights: Array, threshold: float) -> StackResult:
     rows, columns = (round(RIM * length) for length in judged.shape)
     rim[rows:-rows, columns:-columns] = False
     ground = judged & rim if np.count_nonzero(judged & rim) >= FEWEST_CELLS else judged
-    for _ in range(2):
+    for _ in range(3):
         score = GroundModel.fit(features, ground, SURROUNDINGS * max(judged.shape)).score(features)[0]
         ground = judged & (rim | (cv2.medianBlur(score, 5) < GROUND_WITHIN))
     score[~judged] = np.nan

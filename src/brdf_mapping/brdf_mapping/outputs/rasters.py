@@ -7,11 +7,11 @@ import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp
 
+from brdf_mapping.outputs.mask_values import CLEAR, FOUND, NOT_JUDGED
 from brdf_mapping.site_map import SiteMap
 from camo_common.arrays import Array
 from camo_common.regions import paint_regions
 
-CLEAR, FOUND, NOT_JUDGED = 0, 1, 255  # in mask.tif
 FINDING_CLUSTER = 100
 
 

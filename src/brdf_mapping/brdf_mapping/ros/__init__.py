@@ -1,0 +1,1 @@
+"""The brdf_mapper node."""

@@ -1,0 +1,23 @@
+"""The surveys of a robot that is taken from site to site."""
+
+from pathlib import Path
+
+from brdf_mapping.survey.frame import Place
+from brdf_mapping.survey.store import Survey, is_survey
+
+OTHER_SITES = "other_sites"
+
+
+class Sites:
+    """The first site's survey is the folder itself. A pass elsewhere is neither merged into it nor lost."""
+
+    def __init__(self, folder: Path) -> None:
+        self.first = Survey.open_or_create(folder)
+        self._others = [Survey(path) for path in sorted((folder / OTHER_SITES).glob("*")) if is_survey(path)]
+
+    def survey_for(self, place: Place) -> Survey:
+        for survey in (self.first, *self._others):
+            if survey.is_near(place):
+                return survey
+        self._others.append(Survey.open_or_create(self.first.path / OTHER_SITES / f"{place[0]:.4f}_{place[1]:.4f}"))
+        return self._others[-1]

@@ -1,0 +1,113 @@
+"""What each command does. Its docstring is its help. Imports are late, so that `camo --help` is quick."""
+
+import logging
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from brdf_mapping.settings import InputSettings, SegmentSettings
+from camo_bringup.options import given_settings
+from camo_common.errors import CamoError
+from camo_perception.model_folder import ModelFolder
+from camo_perception.settings import DetectorSettings, ModelSettings
+
+ROS = "source a ROS 2 workspace that has camo_msgs, or run `make install` in camo's checkout"
+log = logging.getLogger(__name__)
+
+
+def demo(arguments: Namespace) -> None:
+    """Render a scene, and find what hides in it"""
+    if arguments.ros:
+        with _needing(ROS):
+            from camo_bringup.ros.demo import run_demo_on_nodes
+        run_demo_on_nodes(arguments.out)
+    else:
+        from camo_bringup.demo.run import run_demo
+
+        run_demo(arguments.out)
+
+
+def detect(arguments: Namespace) -> None:
+    """Segment camouflaged objects in photos, videos and bags"""
+    from camo_perception.detect_files import detect_files
+
+    outcome = detect_files(arguments.inputs, arguments.out, given_settings(arguments, DetectorSettings))
+    print(f"{outcome.summary} Results are in {arguments.out}")
+    if skipped := outcome.skipped_frames:
+        log.warning("%d frames cannot be read; the first is %s", len(skipped), skipped[0])
+    if failures := list(outcome.failures.values()):
+        raise CamoError(failures[0] + (f" (detections.json lists {len(failures) - 1} more)" if failures[1:] else ""))
+
+
+def map_survey(arguments: Namespace) -> None:
+    """Map the reflectance of ground that was flown under several suns"""
+    settings = given_settings(arguments, InputSettings)
+    from brdf_mapping.map_passes import map_passes
+
+    print(f"{map_passes(arguments.passes, arguments.out, settings).summary} Open {arguments.out / 'report.html'}")
+
+
+def segment(arguments: Namespace) -> None:
+    """Segment a fixed camera's photos under a moving light"""
+    settings = given_settings(arguments, SegmentSettings)
+    from brdf_mapping.fixed_camera.segment import segment_stack
+
+    print(f"{segment_stack(arguments.stack, arguments.out, settings).summary} Results are in {arguments.out}")
+
+
+def play(arguments: Namespace) -> None:
+    """Replay bags onto their ROS 2 topics"""
+    with _needing(ROS):
+        from camo_bringup.ros.play import play_bags
+    play_bags(arguments.bags, arguments.rate, arguments.remap, loop=arguments.loop, clock=arguments.clock)
+
+
+def prepare(arguments: Namespace) -> None:
+    """Fetch a model's encoder and compile it, so that no network is needed later"""
+    from camo_perception.detector import Detector
+
+    settings = given_settings(arguments, ModelSettings)
+    detector = Detector(DetectorSettings(**vars(settings)))
+    print(f"{settings.model or settings.preset} is ready, on {detector.backend.description}")
+
+
+def train(arguments: Namespace) -> None:
+    """Fine-tune a model on your photos and masks, or train a new one"""
+    from camo_perception.training.recipe import Recipe, read_recipe
+
+    architecture, recipe = read_recipe(arguments.recipe) if arguments.recipe else (None, Recipe())
+    if architecture and arguments.model:
+        raise CamoError(f"{arguments.recipe} describes a new network: remove its architecture, or leave out --model")
+    start = architecture or ModelFolder.open(arguments.model or arguments.preset)
+    with _needing("install camo with its `train` extra"):
+        from camo_perception.training.train import train as train_model
+
+    measures = train_model(arguments.data, arguments.out, start, recipe, arguments.encoder_dir, arguments.work)
+    for moment, values in measures.items():
+        print(f"Held-out photos, {moment}: {_in_words(values)}")
+    print(f"Use it with `camo detect --model {arguments.out}`")
+
+
+def evaluate(arguments: Namespace) -> None:
+    """Measure a model against true masks"""
+    with _needing("install camo with its `eval` extra"):
+        from camo_perception.evaluate import evaluate as measure
+
+    print(_in_words(measure(arguments.data, arguments.out, given_settings(arguments, DetectorSettings))))
+    print(f"The worst cases are in {arguments.out / 'worst.jpg'}")
+
+
+def _in_words(measures: dict[str, float]) -> str:
+    wordings = {
+        "frames": "S {s:.3f}, MAE {mae:.3f}, F {f:.3f} and E {e:.3f} on {frames} frames with an object",
+        "empty_frames": "alarms on {alarms} of {empty_frames} empty frames ({alarm_share:.1%})",
+    }
+    return "; ".join(wording.format(**measures) for key, wording in wordings.items() if key in measures)
+
+
+@contextmanager
+def _needing(mend: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CamoError(f"this command needs {error.name}: {mend}") from error

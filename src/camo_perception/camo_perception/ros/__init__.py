@@ -1,0 +1,1 @@
+"""The camo_detector node."""
