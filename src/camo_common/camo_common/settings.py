@@ -52,5 +52,7 @@ def _has_type_of(value: object, example: object) -> bool:
 @dataclass(frozen=True)
 class NodeSettings(Settings):
     autostart: bool = setting(True, "Whether the node configures and activates itself")
-    image_transport: str = setting("raw", "raw reads image; compressed, image/compressed", choices=("raw", "compressed"))
+    image_transport: str = setting(
+        "raw", "raw reads image; compressed, image/compressed", choices=("raw", "compressed")
+    )
     stale_after: float = setting(3.0, "Seconds with no image until the camera counts as stale", bounds=(0.1, 3600))

@@ -45,7 +45,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
         self._to_map: list[Survey] = []
         self._tried: dict[Path, int] = {}  # a survey's frames when its last map was begun
         self._map_failure = ""
-        self._mapped_passes = 0
+        self._mapped = {"frames": 0, "passes": 0}
         undo.callback(self._stop_mapping)
         self._outputs = {name: self.output(kind, f"~/{name}", LATCHED) for name, kind in TOPICS.items()}
         self._status = self.output(SurveyStatus, "~/status", LATCHED)
@@ -124,7 +124,9 @@ class MapperNode(CameraNode[MapperNodeSettings]):
         if self._job and (result := self._job.result()):
             (made, words), survey, self._job = result, self._job.survey, None
             self._map_failure = "" if made else words
-            self.get_logger().info(f"{words} Open {survey.path / MAP_FOLDER}/report.html" if made else f"No map: {words}")
+            self.get_logger().info(
+                f"{words} Open {survey.path / MAP_FOLDER}/report.html" if made else f"No map: {words}"
+            )
             if made:
                 self._publish_map(survey)
         while self._to_map and not self._job:
@@ -148,7 +150,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
             return
         for name, message in messages.items():
             self._outputs[name].publish(message)
-        self._mapped_passes = mapped_extent(survey)["passes"]
+        self._mapped = mapped_extent(survey)
 
     def _publish_status(self) -> None:
         status = SurveyStatus(
@@ -157,7 +159,8 @@ class MapperNode(CameraNode[MapperNodeSettings]):
             mapping=self._job is not None,
             passes=len(self._survey.passes),
             frames=len(self._survey.frames),
-            mapped_passes=self._mapped_passes,
+            mapped_passes=self._mapped["passes"],
+            mapped_frames=self._mapped["frames"],
             problem=self._recorder.problem or self._map_failure,
         )
         self._status.publish(status)
@@ -182,3 +185,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
 
 def main() -> None:
     run_node(NAME, MapperNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,7 @@
 import importlib
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -77,14 +77,14 @@ class Player:
             time.sleep(0.05)
         time.sleep(SETTLING_SECONDS)
 
-    def play(self, rate: float) -> None:
+    def play(self, rate: float, wait: Callable[[float], None] = time.sleep) -> None:
         for bag in self._bags:
             total = sum(bag.counts.get(topic, 0) for topic in self._publishers)
             start = None
             for topic, recorded, data in progress(bag.serialised(self._publishers), f"Playing {bag.path.name}", total):
                 due = recorded / 1e9 / rate
                 start = time.monotonic() - due if start is None else start
-                time.sleep(max(0.0, start + due - time.monotonic()))
+                wait(max(0.0, start + due - time.monotonic()))
                 if self._clock:
                     self._clock.publish(Clock(clock=Time(nanoseconds=recorded).to_msg()))
                 self._publishers[topic].publish(data)

@@ -69,7 +69,9 @@ class CameraNode(LifecycleNode, ABC, Generic[AnySettings]):
 
     def watch_camera(self, callback: Callable[[Any], None], depth: int) -> None:
         if self.settings.image_transport == "compressed":  # below wherever `image` is remapped to
-            self.camera = self.listen(CompressedImage, f"{self.resolve_topic_name('image')}/compressed", callback, depth)
+            self.camera = self.listen(
+                CompressedImage, f"{self.resolve_topic_name('image')}/compressed", callback, depth
+            )
         else:
             self.camera = self.listen(Image, "image", callback, depth)
 

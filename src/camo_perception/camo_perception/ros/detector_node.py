@@ -101,3 +101,7 @@ def _to_message(detection: Detection, sighting: Sighting) -> msg.Detection:
 
 def main() -> None:
     run_node(NAME, DetectorNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""A rendered scene with known truth, for the demo and the tests."""
