@@ -90,9 +90,11 @@ def _make_way(earlier: Path, new: Survey) -> None:
 @contextmanager
 def _notes() -> Iterator[list[logging.LogRecord]]:
     """What the mapper logs meanwhile, for the report."""
-    handler, logger = BufferingHandler(capacity=10**6), logging.getLogger("brdf_mapping")
-    logger.addHandler(handler)
+    handler, loggers = BufferingHandler(capacity=10**6), [logging.getLogger(n) for n in ("brdf_mapping", "camo_common")]
+    for logger in loggers:
+        logger.addHandler(handler)
     try:
         yield handler.buffer
     finally:
-        logger.removeHandler(handler)
+        for logger in loggers:
+            logger.removeHandler(handler)

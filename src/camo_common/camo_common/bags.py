@@ -1,22 +1,28 @@
 """Reads ROS 1 and ROS 2 bags without ROS."""
 
+import logging
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from camo_common.cut_bags import Record, whole_records
 from camo_common.encodings import is_depth
 from camo_common.errors import CamoError
-from camo_common.pictures import visible_files
+from camo_common.pictures import by_number, visible_files
 
 STORAGE_SUFFIXES = (".mcap", ".db3")
+ROS1_SUFFIXES = (".bag", ".bag.active")
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+log = logging.getLogger(__name__)
 
 
 def is_bag(path: Path) -> bool:
     """A bag file, or the folder of one ROS 2 recording."""
     if not path.is_dir():
-        return path.suffix in (".bag", *STORAGE_SUFFIXES)
+        return path.name.endswith((*ROS1_SUFFIXES, *STORAGE_SUFFIXES))
     if not (path / "metadata.yaml").is_file():
         # A recorder that lost power wrote no metadata. Its files are NAME_0, NAME_1 and so on.
         return len({file.stem.rpartition("_")[0] or file.stem for file in _storage_files(path)}) == 1 and all(
@@ -25,8 +31,19 @@ def is_bag(path: Path) -> bool:
     return True
 
 
-def _storage_files(folder: Path) -> list[Path]:
-    return [file for file in visible_files(folder) if file.suffix in STORAGE_SUFFIXES]
+def _storage_files(bag: Path) -> list[Path]:
+    files = [file for file in visible_files(bag) if file.suffix in STORAGE_SUFFIXES] if bag.is_dir() else [bag]
+    return sorted(files, key=by_number)
+
+
+@cache
+def _standard_types(ros1: bool) -> Any:
+    """For bags that carry no definitions, or have lost them."""
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    types = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+    types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
+    return types
 
 
 class Bag:
@@ -34,57 +51,82 @@ class Bag:
 
     def __init__(self, path: Path) -> None:
         from rosbags.highlevel import AnyReader  # slow to import, and photos do not need it
-        from rosbags.typesys import Stores, get_typestore
 
         if not path.exists():
             raise CamoError(f"{path} does not exist")
         if not is_bag(path):
             raise CamoError(f"{path} is not a bag: give a ROS 2 bag's folder, or a .mcap, .db3 or .bag file")
         self.path = path
-        self._ros2_types = get_typestore(Stores.ROS2_HUMBLE)  # for bags that carry no definitions
-        loose = path.is_dir() and not (path / "metadata.yaml").is_file()
-        with self._reading():
-            self._reader = AnyReader(_storage_files(path) if loose else [path], default_typestore=self._ros2_types)
-            self._reader.open()
-        self.types = {connection.topic: connection.msgtype for connection in self._reader.connections}
-        self.counts = {name: topic.msgcount for name, topic in self._reader.topics.items()}
+        self.types: dict[str, str] = {}
+        self.counts: Counter[str] = Counter()
+        self._is_ros1 = path.is_file() and path.name.endswith(ROS1_SUFFIXES)
+        self._reader: AnyReader | None = None  # none for a bag that was cut short
+        files = [path] if (path / "metadata.yaml").is_file() else _storage_files(path)
+        try:
+            with self._reading():
+                reader = AnyReader(files, default_typestore=_standard_types(ros1=False))
+                reader.open()
+        except CamoError:
+            for record in self._records(None):
+                self.types[record.topic] = record.kind
+                self.counts[record.topic] += 1
+            if not self.counts:
+                raise
+            _warn_once(f"{path} was cut short: using the {self.counts.total()} whole messages that it has")
+        else:
+            self._reader = reader
+            self.types = {connection.topic: connection.msgtype for connection in reader.connections}
+            self.counts.update({name: topic.msgcount for name, topic in reader.topics.items()})
 
     def __enter__(self) -> "Bag":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._reader.close()
+        if self._reader:
+            self._reader.close()
 
     def topics_of(self, *types: str) -> list[str]:
         return sorted(topic for topic, kind in self.types.items() if kind in types and self.counts[topic])
 
     def camera_topics(self) -> list[str]:
         """Image topics other than depth. A bag with none is an error."""
-        cameras = [topic for topic in self.topics_of(*IMAGE_TYPES) if not is_depth(next(self.messages([topic]))[2])]
+        firsts = (first for topic in self.topics_of(*IMAGE_TYPES) if (first := next(self.messages([topic]), None)))
+        cameras = [topic for topic, _, image in firsts if not is_depth(image)]
         if not cameras:
             raise self.lacks("camera images")
         return cameras
 
     def lacks(self, what: str) -> CamoError:
-        recorded = ", ".join(sorted(topic for topic, count in self.counts.items() if count))
-        return CamoError(f"{self.path} has no {what}; its topics are: {recorded or 'none'}")
+        return CamoError(f"{self.path} has no {what}; its topics are: {', '.join(sorted(+self.counts)) or 'none'}")
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """Topic, time of recording in nanoseconds, and message."""
+        from rosbags.serde import SerdeError
+
+        types = self._reader.typestore if self._reader else _standard_types(ros1=self._is_ros1)
+        deserialise = types.deserialize_ros1 if self._is_ros1 else types.deserialize_cdr
         with self._reading():
-            for connection, time, raw in self._raw(topics):
-                yield connection.topic, time, self._reader.deserialize(raw, connection.msgtype)
+            for record in self._records(topics):
+                try:
+                    yield record.topic, record.time_ns, deserialise(record.data, record.kind)
+                except (SerdeError, AssertionError):
+                    if self._reader:  # where a bag was cut, its last message may be partly zeros
+                        raise
 
     def serialised(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
         """As `messages`, but in ROS 2's wire format."""
         with self._reading():
-            for connection, time, raw in self._raw(topics):
-                cdr = raw if self._reader.is2 else self._ros2_types.ros1_to_cdr(raw, connection.msgtype)
-                yield connection.topic, time, bytes(cdr)
+            for topic, kind, time_ns, data in self._records(topics):
+                cdr = _standard_types(ros1=False).ros1_to_cdr(data, kind) if self._is_ros1 else data
+                yield topic, time_ns, bytes(cdr)
 
-    def _raw(self, topics: Collection[str]) -> Iterator[tuple[Any, int, bytes]]:
-        connections = [connection for connection in self._reader.connections if connection.topic in topics]
-        return self._reader.messages(connections) if connections else iter(())  # none would mean all
+    def _records(self, topics: Collection[str] | None) -> Iterator[Record]:
+        if not self._reader:
+            for file in _storage_files(self.path):
+                yield from (record for record in whole_records(file) if topics is None or record.topic in topics)
+        elif connections := [c for c in self._reader.connections if topics is None or c.topic in topics]:
+            for connection, time_ns, data in self._reader.messages(connections):
+                yield Record(connection.topic, connection.msgtype, time_ns, data)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -92,4 +134,10 @@ class Bag:
             yield
         except Exception as error:  # damage surfaces from SQLite, YAML and each decompressor in its own way
             cause = " ".join(str(error).split()).rstrip(".")
-            raise CamoError(f"cannot read the bag {self.path} ({cause}): if it was cut short, reindex it") from error
+            raise CamoError(f"cannot read {self.path}: it is empty, damaged or not a bag ({cause})") from error
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    """A command may open a bag twice: to check it, and to read it."""
+    log.warning("%s", warning)

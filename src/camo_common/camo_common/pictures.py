@@ -1,6 +1,7 @@
 """Picture files, and their bytes, to and from BGR arrays."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,11 @@ def is_picture(path: Path) -> bool:
 def visible_files(folder: Path) -> list[Path]:
     """What a user sees in a folder: no `._` companions, `.thumbnails` or other hidden entries."""
     return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def by_number(path: Path) -> list[str]:
+    """A sort key that puts pass_2 before pass_10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
 
 
 def check_size(width: int, height: int) -> None:

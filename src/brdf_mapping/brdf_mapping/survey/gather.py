@@ -1,6 +1,5 @@
 """Puts the passes that a user names into one survey: bags, photo folders, other surveys, or folders of those."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +10,7 @@ from brdf_mapping.survey.from_photos import add_photos
 from brdf_mapping.survey.store import SITE_REACH_M, Cache, Survey, is_survey
 from camo_common.bags import is_bag
 from camo_common.errors import CamoError
-from camo_common.pictures import is_picture, visible_files
+from camo_common.pictures import by_number, is_picture, visible_files
 
 
 def find_passes(inputs: Sequence[Path]) -> list[Path]:
@@ -32,7 +31,7 @@ def _walk(path: Path) -> Iterator[Path]:
     elif is_survey(path / "survey"):  # a map: its own pictures are no photos
         yield path / "survey"
     elif path.is_dir():
-        inner = [found for child in sorted(visible_files(path), key=_by_number) for found in _walk(child)]
+        inner = [found for child in sorted(visible_files(path), key=by_number) for found in _walk(child)]
         # Beside passes, a few pictures are screenshots or maps, and a camera's photos are JPEGs.
         photos = [photo for photo in _photos(path) if not inner or _is_jpeg(photo)]
         yield from [path, *inner] if len(photos) > 2 * bool(inner) else inner
@@ -43,12 +42,7 @@ def _is_jpeg(path: Path) -> bool:
 
 
 def _photos(folder: Path) -> list[Path]:
-    return sorted((path for path in visible_files(folder) if is_picture(path) and path.is_file()), key=_by_number)
-
-
-def _by_number(path: Path) -> list[str]:
-    """pass_2 before pass_10."""
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
+    return sorted((path for path in visible_files(folder) if is_picture(path) and path.is_file()), key=by_number)
 
 
 def gather(passes: Sequence[Path], survey: Survey, settings: InputSettings) -> None:

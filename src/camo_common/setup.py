@@ -1,0 +1,15 @@
+"""For colcon. pip uses the pyproject.toml at the root."""
+
+from setuptools import find_packages, setup
+
+NAME = "camo_common"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+)

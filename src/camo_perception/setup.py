@@ -1,0 +1,17 @@
+"""For colcon. pip uses the pyproject.toml at the root."""
+
+from setuptools import find_packages, setup
+
+NAME = "camo_perception"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(),
+    package_data={NAME: ["presets/*/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["camo_detector = camo_perception.ros.detector_node:main"]},
+)
