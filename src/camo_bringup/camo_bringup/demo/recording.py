@@ -13,6 +13,7 @@ from camo_bringup.demo.flight import GROUND_HEIGHT, LENS, SITE, Exposure, photog
 from camo_bringup.demo.meadow import TARPS, Meadow
 from camo_common.arrays import Array
 from camo_common.attitude import optical_attitude
+from camo_common.encodings import stamp_ns
 from camo_common.pictures import encode_picture, write_picture
 from camo_common.sun import direction
 
@@ -37,13 +38,13 @@ def header(time_ns: int, frame: str) -> Any:
 
 
 def write_bag(path: Path, messages: Iterable[tuple[str, Any]], storage: StoragePlugin = StoragePlugin.MCAP) -> Path:
-    """Takes topics with stamped messages, in order."""
+    """Takes topics with their messages, in order. Each is recorded at its stamp."""
     connections = {}
     with Writer(path, version=8, storage_plugin=storage) as bag:  # Humble cannot read version 9
         for topic, one in messages:
             if topic not in connections:
                 connections[topic] = bag.add_connection(topic, one.__msgtype__, typestore=TYPES)
-            time_ns = one.header.stamp.sec * 10**9 + one.header.stamp.nanosec
+            time_ns = stamp_ns(one) if hasattr(one, "header") else 0
             bag.write(connections[topic], time_ns, TYPES.serialize_cdr(one, one.__msgtype__))
     return path
 

@@ -1,6 +1,7 @@
 """The optimisation loop, which goes on from its last checkpoint after a kill."""
 
 import io
+import logging
 import time
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from camo_perception.training.recipe import Recipe
 CHECKPOINT_SECONDS = 20
 WARM_UP_SHARE = 0.05
 EDGE_WINDOW = 15  # the paper's 31 pixels, on a truth of half the size
+log = logging.getLogger(__name__)
 
 
 def fit(network: Codcef, batches: Batches, recipe: Recipe, checkpoint: Path) -> None:
@@ -34,6 +36,7 @@ def fit(network: Codcef, batches: Batches, recipe: Recipe, checkpoint: Path) -> 
         load_own_weights(network, saved["weights"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["step"]
+        log.info("Going on from step %d of %d", done, steps)
 
     network.train()
     saved_at, recent_losses = time.monotonic(), []

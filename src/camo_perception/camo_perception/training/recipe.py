@@ -1,5 +1,6 @@
 """How a network is trained, and the YAML file that says so."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +28,17 @@ class Recipe(Settings):
     seed: int = setting(0, "Seeds the first weights, the views and their order", bounds=(0, 2**31))
 
 
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-4 as the number that everyone means. YAML 1.1 would take it for text."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[\d.]*\d[eE][-+]?\d+$"), list("0123456789."))
+
+
 def read_recipe(file: Path) -> tuple[Architecture | None, Recipe]:
     """A file with an `architecture` section trains a new network; one without fine-tunes a model."""
     try:
-        sections = yaml.safe_load(file.read_bytes())
+        sections = yaml.load(file.read_bytes(), _Loader)
         if not isinstance(sections, dict) or not all(
             name in ("architecture", "training") and isinstance(values, dict) for name, values in sections.items()
         ):

@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from camo_bringup.demo.flight import STARTS, fly
+from camo_bringup.demo.meadow import Meadow
+from camo_bringup.demo.recording import pass_messages, write_bag
+
+from helpers import camo
+
+os.environ |= {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "ROS_DOMAIN_ID": str(30 + os.getpid() % 60),
+    "ROS_PYTHON_CHECK_FIELDS": "1",
+}
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+@pytest.fixture(scope="session")
+def meadow():
+    return Meadow.grown(seed=1)  # not the demo's
+
+
+@pytest.fixture(scope="session")
+def passes(meadow):
+    return [list(fly(meadow, start)) for start in STARTS]
+
+
+@pytest.fixture(scope="session")
+def bags(passes, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bags")
+    return [write_bag(folder / f"pass_{n}", pass_messages(one, n)) for n, one in enumerate(passes, 1)]
+
+
+@pytest.fixture(scope="session")
+def mapped(bags, tmp_path_factory):
+    """What `camo map` writes for the bags."""
+    out = tmp_path_factory.mktemp("mapped")
+    camo("map", *bags, "--out", out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def detector():
+    from camo_perception.detector import Detector
+
+    return Detector()
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("CAMO_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("CAMO_DATA does not name the folder of public data")
+    return folder
+
+
+@pytest.fixture
+def ros(tmp_path):
+    pytest.importorskip("camo_msgs.msg", reason="ROS 2 and camo_msgs are not installed")
+    from ros_bench import Bench
+
+    with Bench(tmp_path) as bench:
+        yield bench

@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from helpers import assert_finds_the_hidden, camo, findings, grey, refusal
+
+# Python-level connections and name look-ups fail the run. CI=true would hide OpenVINO's telemetry.
+OFFLINE = """
+import os, sys
+def forbid(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork"):
+        print(event, arguments, file=sys.stderr)
+        os._exit(3)
+sys.addaudithook(forbid)
+sys.modules.update(torch=None, rclpy=None)
+from camo_bringup.cli import main
+main()
+assert "openvino_telemetry" not in sys.modules
+"""
+
+
+@pytest.mark.parametrize("command", ["detect", "map", "segment", "train", "eval"])
+def test_bad_input_is_one_line(command, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for name, content in {"notes.txt": b"hello", "void.mcap": b"", "text.bag": b"hello", "text.mp4": b"hello"}.items():
+        (tmp_path / name).write_bytes(content)
+    names = ["missing", "empty", "notes.txt"] + ["void.mcap", "text.bag", "text.mp4"] * (command in ("detect", "map"))
+    for name in names:
+        assert name in refusal(command, tmp_path / name, out=tmp_path / "out")
+
+
+def test_bad_options_are_one_line(tmp_path):
+    photo, out = tmp_path / "photo.png", tmp_path / "out"
+    cv2.imwrite(str(photo), np.zeros((9, 9), np.uint8))
+    assert "from 0 to 1" in refusal("detect", photo, "--threshold", 50, out=out)
+    assert "invalid choice" in refusal("detect", photo, "--preset", "best", out=out)
+    assert "is no model" in refusal("detect", photo, "--model", tmp_path, out=out)
+    assert "is a file" in refusal("detect", photo, out=photo)
+    assert "two\\nlines" in refusal("detect", "two\nlines", out=out)
+    assert "other files" in refusal("demo", out=tmp_path)
+    no_cache = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    no_cache.pop("HF_HUB_CACHE", None)
+    assert "--encoder-dir" in refusal("detect", photo, out=out, env=no_cache)
+
+
+def test_help_loads_no_large_library():
+    script = "import sys, camo_bringup.cli as c; c.build_parser(); print(*{'numpy', 'cv2', 'yaml'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+    assert "detect" in camo().stdout
+
+
+def test_the_demo_needs_no_torch_no_ros_and_once_prepared_no_network(tmp_path):
+    camo("prepare")
+    environment = {name: value for name, value in os.environ.items() if name != "CI"}
+    subprocess.run([sys.executable, "-c", OFFLINE, "demo", "--out", tmp_path], check=True, env=environment)
+    assert_finds_the_hidden(findings(tmp_path))
+    assert len(list(tmp_path.glob("masks/*/*/*.png"))) == 45
+    assert len(list(tmp_path.glob("overlays/*/*/*.jpg"))) > 20
+    assert 0.02 < np.mean(grey(tmp_path / "mask.png") > 0) < 0.2
+    assert "://" not in (tmp_path / "report.html").read_text()
+
+
+def test_the_demo_through_both_nodes(ros, tmp_path):
+    camo("demo", "--ros", "--out", tmp_path / "demo")
+    assert_finds_the_hidden(findings(tmp_path / "demo" / "node_survey" / "map"))
+    assert sum(grey(mask).any() for mask in tmp_path.glob("demo/masks/*.png")) > 10
