@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -60,8 +61,8 @@ class Grid:
     def tiles(self, side: int) -> Iterator[Window]:
         """Of about equal size, and none larger than `side`."""
         rows, columns = (np.linspace(0, n, math.ceil(n / side) + 1).astype(int).tolist() for n in self.shape)
-        for top, bottom in zip(rows, rows[1:], strict=False):
-            for left, right in zip(columns, columns[1:], strict=False):
+        for top, bottom in pairwise(rows):
+            for left, right in pairwise(columns):
                 yield slice(top, bottom), slice(left, right)
 
 

@@ -46,7 +46,7 @@ def _read(path: Path) -> tuple[Array, Array, tuple[int, int], int]:
 
 
 def steadied(photos: Photos, executor: Executor) -> Photos:
-    """Shifted to where most of them lie. What a shift leaves uncovered counts as clipped."""
+    """Shifted to where most of them lie. What a shift leaves uncovered counts as clipped in all."""
     rows, columns = photos.greys.shape[1:]
     patterns = np.array(list(executor.map(_pattern, photos.greys)))
     window = cv2.createHanningWindow((columns, rows), cv2.CV_32F)
@@ -65,6 +65,7 @@ def steadied(photos: Photos, executor: Executor) -> Photos:
     for index in np.flatnonzero(np.linalg.norm(shifts, axis=1) >= LEAST_SHAKE):
         greys[index] = _moved(greys[index], shifts[index], None)
         clipped[index] = _moved(clipped[index], shifts[index], 1)
+        clipped[:, _moved(np.zeros_like(window), shifts[index], 1) > 0] = 1
     return Photos(greys, clipped, photos.size)
 
 

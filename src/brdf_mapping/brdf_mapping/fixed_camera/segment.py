@@ -18,7 +18,7 @@ from camo_common.errors import CamoError
 from camo_common.files import staged
 from camo_common.parallel import worker_threads
 from camo_common.pictures import write_picture
-from camo_common.regions import find_regions, paint_regions
+from camo_common.regions import Region, find_regions, paint_regions
 
 FEWEST_LIGHTS = 5
 # As shares of the picture's side, and of its area.
@@ -26,6 +26,8 @@ RIM = 0.12
 SURROUNDINGS = 0.4
 SMALLEST_FINDING = 0.002
 GROUND_WITHIN = 5.0  # standard deviations
+# At an outline, the score falls below this share within that many pixels.
+OUTLINE_DROP, OUTLINE_PIXELS = 0.65, 6
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,27 @@ def segment_stack(stack: Path, out: Path, settings: SegmentSettings | None = Non
 
 
 def segment(photos: Photos, lights: Array, threshold: float) -> StackResult:
-    features, judged = compress(photos, lights)
-    if np.count_nonzero(judged) < 2 * FEWEST_CELLS:
+    features = compress(photos, lights)
+    if np.count_nonzero(features.judged) < 2 * FEWEST_CELLS:
         raise CamoError(
             "nothing can be judged: the light must change its height, and leave the scene neither black nor clipped"
         )
-    # The ground is learnt from the rim inwards, through all that resembles it. An object may fill
-    # much of a bench's picture, and would otherwise be learnt as one more kind of ground.
+    score, plain = (_score(one, features.judged) for one in (features.flattened, features.plain))
+    findings = outline_findings(score, threshold, SMALLEST_FINDING * score.size)
+    # Flattening can take an object with a faint outline for shading. Without it, a hot spot can
+    # pass for an object, but that has no outline at all.
+    for region in outline_findings(plain, threshold, SMALLEST_FINDING * score.size):
+        if _has_outline(region, plain):
+            findings.append(region)
+            score[region.window][region.inside] = np.fmax(region.values(score), region.values(plain))
+    return StackResult(paint_regions(findings, score.shape), _as_bytes(score / threshold / 2))
+
+
+def _score(features: Array, judged: Array) -> Array:
+    """The ground is learnt from the rim inwards, through all that resembles it.
+
+    An object may fill much of a bench's picture, and would otherwise be learnt as one more kind of ground.
+    """
     rim = np.ones_like(judged)
     rows, columns = (round(RIM * length) for length in judged.shape)
     rim[rows:-rows, columns:-columns] = False
@@ -81,9 +97,15 @@ def segment(photos: Photos, lights: Array, threshold: float) -> StackResult:
     for _ in range(3):
         score = GroundModel.fit(features, ground, SURROUNDINGS * max(judged.shape)).score(features)[0]
         ground = judged & (rim | (cv2.medianBlur(score, 5) < GROUND_WITHIN))
-    score[~judged] = np.nan
-    findings = outline_findings(score, threshold, SMALLEST_FINDING * score.size)
-    return StackResult(paint_regions(findings, score.shape), _as_bytes(score / threshold / 2))
+    return np.where(judged, score, np.nan)
+
+
+def _has_outline(region: Region, score: Array) -> bool:
+    inside, reach = paint_regions([region], score.shape), np.ones((2 * OUTLINE_PIXELS + 1,) * 2, np.uint8)
+    inner, outer = (
+        np.nan_to_num(score[band != inside]) for band in (cv2.erode(inside, reach), cv2.dilate(inside, reach))
+    )
+    return bool(outer.size and np.median(outer) < OUTLINE_DROP * np.median(inner))
 
 
 def segment_as_the_paper(photos: Photos, lights: Array, coefficients: int) -> StackResult:

@@ -43,7 +43,7 @@ class GroundModel:
         return cls(best.means_[common].astype(np.float32), best.covariances_[common].astype(np.float32))
 
     def score(self, coefficients: Array, covariance: Array | None = None) -> tuple[Array, Array]:
-        """Standard deviations from the nearest kind, allowing for each cell's own `covariance`; and that kind, from 1."""
+        """Standard deviations from the nearest kind, given each cell's own `covariance`; and that kind, from 1."""
         distances = []
         for mean, spread in zip(self.means, self.covariances, strict=True):
             offset = coefficients - mean

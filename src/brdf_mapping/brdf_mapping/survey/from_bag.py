@@ -1,8 +1,8 @@
 """Adds a bag's frames to a survey."""
 
 import logging
-from os.path import commonprefix
 from pathlib import Path
+from posixpath import commonpath
 
 from brdf_mapping.settings import InputSettings
 from brdf_mapping.survey.recorder import CANNOT_STORE, Recorder
@@ -32,7 +32,9 @@ def add_bag(path: Path, survey: Survey, settings: InputSettings) -> None:
         handlers = {
             fix: sensors.add_fix,
             _preferred(poses, PREFERRED_POSE): sensors.add_pose,
-            max(infos, key=lambda topic: len(commonprefix([topic, camera])), default=""): sensors.add_camera_info,
+            max(
+                infos, key=lambda topic: len(commonpath([f"/{topic}", f"/{camera}"])), default=""
+            ): sensors.add_camera_info,
             camera: recorder.add_image,
         }
         total = sum(bag.counts.get(topic, 0) for topic in handlers)
