@@ -48,8 +48,8 @@ def test_the_mask_covers_what_is_hidden(mapped, meadow, passes):
     gps_bias = (positions(cameras(mapped)) - true).mean(axis=0)
     with rasterio.open(mapped / "mask.tif") as file:
         mask, (rows, columns) = file.read(1), np.indices(file.shape)
-        east, north = np.moveaxis(
-            np.dstack(file.transform * (columns + 0.5, rows + 0.5)) - SITE.origin - gps_bias[:2], 2, 0
+        east, north = (np.transpose(file.xy(rows.ravel(), columns.ravel())) - SITE.origin - gps_bias[:2]).T.reshape(
+            2, *mask.shape
         )
         assert (file.crs, file.nodata) == (SITE.crs, 255)
     assert iou(mask == 1, Field(GRID, meadow.material.astype(np.float32)).at(east, north) > 0.5) > 0.7

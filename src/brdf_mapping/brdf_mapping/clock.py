@@ -53,7 +53,8 @@ def restarted(frames: list[Frame], starts: tuple[str, ...]) -> list[Frame]:
 def in_daylight(frames: list[Frame], site: Site) -> list[Frame]:
     """Less the frames whose time gives no sun, by local time or, if their clock has no zone, by UTC."""
     highest = np.maximum(*(site.suns(times)[:, 2] for times in _readings(frames)))
-    kept, problems = [], {}
+    kept = []
+    problems: dict[int, str] = {}
     for frame, height in zip(frames, highest, strict=True):
         unset = frame.shot.time_ns < EARLIEST_CREDIBLE_NS
         if unset or height < LOWEST_SUN:

@@ -42,6 +42,6 @@ class Metrics:
             results |= {
                 "empty_frames": len(self._alarms),
                 "alarms": sum(self._alarms),
-                "alarm_share": np.mean(self._alarms),
-            }  # type: ignore[dict-item]
+                "alarm_share": float(np.mean(self._alarms)),
+            }
         return {name: value if isinstance(value, int) else round(float(value), 4) for name, value in results.items()}

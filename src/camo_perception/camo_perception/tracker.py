@@ -37,7 +37,7 @@ class Thumbnail:
         if min(grey.shape) < 32:
             return np.empty((0, 2)), None
         finder = cv2.ORB.create(300, nlevels=2, edgeThreshold=16, fastThreshold=5)
-        points, descriptors = finder.detectAndCompute(grey, None)  # type: ignore[call-overload]
+        points, descriptors = finder.detectAndCompute(grey, None)
         return np.array([point.pt for point in points]) * max(self.shape) / max(grey.shape), descriptors
 
 

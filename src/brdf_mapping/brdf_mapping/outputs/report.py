@@ -24,7 +24,7 @@ UNSEEN = (244, 244, 244)
 
 def write_report(path: Path, site_map: SiteMap, findings: list[Finding], summary: str, notes: list[str]) -> None:
     verdict, seen = site_map.verdict, site_map.seen
-    photo = np.where(seen[..., None], site_map.orthophoto[..., :3], np.uint8(UNSEEN))
+    photo = np.where(seen[..., None], site_map.orthophoto[..., :3], np.array(UNSEEN, np.uint8))
     marked = draw_overlay(photo, paint_regions(verdict.findings, seen.shape))
     top = max([verdict.score_of(region) for region in verdict.findings], default=0.0) or 7.0
     heat = cv2.applyColorMap(

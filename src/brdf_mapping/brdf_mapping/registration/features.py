@@ -65,7 +65,7 @@ def _detect(frame: Frame, rotation: Array) -> dict[str, Array]:
 
     # Fields and soil have little contrast: take whatever is strongest in each part of the picture.
     sift = cv2.SIFT.create(0, 3, 0.008, 10, 1.6, cv2.CV_8U, enable_precise_upscale=True)
-    points, descriptors = sift.detectAndCompute(grey, inside)  # type: ignore[arg-type]
+    points, descriptors = sift.detectAndCompute(grey, inside)
     if not points:
         return {"rays": np.empty((0, 2)), "descriptors": np.empty((0, 128), np.uint8)}
     pixels = np.array([point.pt for point in points])

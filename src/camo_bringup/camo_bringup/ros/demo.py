@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,9 @@ def _listen(node: Node, folder: Path) -> dict[str, Any]:
         write_picture(folder / SAVED[name].format(heard[name]), picture if name == "overlay" else picture[..., 0])
 
     for name in SAVED:
-        node.create_subscription(Image, f"/demo/camo_detector/{name}", lambda image, n=name: save(n, image), 50)
+        node.create_subscription(Image, f"/demo/camo_detector/{name}", partial(save, name), 50)
     for name, kind in (("status", SurveyStatus), ("findings", FindingArray)):
-        node.create_subscription(kind, f"/demo/brdf_mapper/{name}", lambda m, n=name: heard.update({n: m}), LATCHED)
+        node.create_subscription(kind, f"/demo/brdf_mapper/{name}", partial(heard.__setitem__, name), LATCHED)
     return heard
 
 

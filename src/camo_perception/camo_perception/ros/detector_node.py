@@ -55,7 +55,8 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
             "model": self.settings.model or self.settings.preset,
             "backend": self._detector.backend.description,
         }
-        return Health(*(self.camera_trouble(camera) or self._latest), values)
+        level, state, detail = self.camera_trouble(camera) or self._latest
+        return Health(level, state, detail, values)
 
     def _handle(self, image: Any) -> None:
         try:

@@ -59,7 +59,7 @@ def bare_background(image: Bgr, mask: Array, size: int, rng: Generator) -> Bgr |
     reach = int(rng.uniform(85, min(clearance.max() - 12, TILE_SIDES[1] / 2)))
     row, column = rng.choice(np.argwhere(clearance > reach + 10))
     square = image[row - reach : row + reach, column - reach : column + reach]
-    return resized(np.rot90(square, rng.integers(4)).copy(), size, size)
+    return resized(np.rot90(square, int(rng.integers(4))).copy(), size, size)
 
 
 def paste_small(view: View, image: Bgr, mask: Array, rng: Generator) -> View:

@@ -39,7 +39,8 @@ def fit(network: Codcef, batches: Batches, recipe: Recipe, checkpoint: Path) -> 
         log.info("Going on from step %d of %d", done, steps)
 
     network.train()
-    saved_at, recent_losses = time.monotonic(), []
+    saved_at = time.monotonic()
+    recent_losses: list[float] = []
     bar = progress(range(done, steps), "Training", steps, done)
     for step in bar:
         torch.manual_seed(recipe.seed + step)  # dropout, the same after a resume

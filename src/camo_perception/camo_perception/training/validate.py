@@ -27,8 +27,8 @@ def validate(network: Codcef, batches: Batches) -> tuple[float, dict[str, float]
 
     threshold = max(THRESHOLDS, key=lambda level: np.mean([_iou(score >= level, truth) for score, truth in cases]))
     metrics = Metrics()
-    for score, truth in cases[: batches.views.of_photos : batches.views.recipe.views_per_photo]:
-        metrics.add(score, score >= threshold, truth)
+    for score, mask in cases[: batches.views.of_photos : batches.views.recipe.views_per_photo]:
+        metrics.add(score, score >= threshold, mask)
     return float(threshold), metrics.results()
 
 

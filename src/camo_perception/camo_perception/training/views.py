@@ -83,4 +83,4 @@ class Views:
 
 
 def _any_of(pairs: Sequence[Pair], rng: Generator) -> View:
-    return _read(pairs[rng.integers(len(pairs))])
+    return _read(pairs[int(rng.integers(len(pairs)))])
