@@ -18,3 +18,4 @@ class Architecture(Settings):
     receptive_fields: bool = setting(True, "RF blocks, or 1x1 convolutions in their place")
     feedback: bool = setting(True, "FPD, or a plain partial decoder in its place")
     edges: bool = setting(True, "Whether a shallow branch refines the outline at a quarter of the input size")
+    second_look: bool = setting(False, "Whether the detector runs the network again, closer, on what it found")

@@ -10,11 +10,12 @@ from camo_common.arrays import Array, Bgr
 from camo_common.errors import CamoError
 from camo_common.parallel import core_count
 from camo_common.pictures import check_size, resized
-from camo_common.regions import find_regions, paint_regions
+from camo_common.regions import Region, find_regions, paint_regions
 from camo_perception.model_folder import ModelFolder
 from camo_perception.prepare import prepare
 from camo_perception.runtime.backend import Backend
 from camo_perception.runtime.openvino_cpu import OpenVinoCpu
+from camo_perception.second_look import look_again, window_around
 from camo_perception.settings import DetectorSettings
 from camo_perception.tiles import merge_tiles, plan_tiles
 
@@ -22,6 +23,8 @@ from camo_perception.tiles import merge_tiles, plan_tiles
 SMALLEST_IN_INPUT = 20
 # A frame up to this many tiles wide is searched whole: tiles would cost five times as much and add little.
 UNTILED_UP_TO = 1.45
+CLOSER_WEIGHT = 0.7
+SHORTEST_SHARE = 0.6  # of the smallest object: a mask may miss its limbs
 
 
 @dataclass(frozen=True)
@@ -59,17 +62,44 @@ class Detector:
         settings = self.settings
         level = max(1, round(255 * (settings.threshold or self.model.threshold)))
         score = cv2.resize(next(self._score([frame])), frame.shape[1::-1])
+        if self.model.architecture.second_look:
+            self._refine(frame, score, level)
+        regions = _sure_regions(score, level)
 
         tile_side = settings.smallest_object * self.model.architecture.size // SMALLEST_IN_INPUT
         if max(frame.shape) > UNTILED_UP_TO * tile_side:
-            windows = plan_tiles(frame.shape, tile_side)
-            tiled = merge_tiles(frame.shape, windows, self._score(frame[window] for window in windows))
-            _add_small_objects(score, tiled, level)
+            regions += self._search_tiles(frame, score, regions, tile_side, level)
 
-        regions = find_regions(score >= level)
         detections = [Detection(r.box, r.centre, r.area, float(r.values(score).mean()) / 255) for r in regions]
         detections.sort(key=lambda detection: -detection.confidence)
         return Segmentation(score, paint_regions(regions, score.shape), detections)
+
+    def _refine(self, frame: Bgr, score: Array, level: int) -> None:
+        """Averages `score` with a closer look at all that it shows."""
+        box = cv2.boundingRect((score >= level // 2).view(np.uint8))
+        if box[2]:
+            window = window_around(box, max(frame.shape) // 3, frame.shape, room=1.5)
+            closer = next(look_again(frame, [window], self._score))
+            score[window] = cv2.addWeighted(score[window], 1 - CLOSER_WEIGHT, closer, CLOSER_WEIGHT, 0)
+
+    def _search_tiles(self, frame: Bgr, score: Array, known: list[Region], side: int, level: int) -> list[Region]:
+        """Objects too small for the whole frame to show, which it adds to `score`.
+
+        Tiles never touch a known object, since each would see only a piece of a large one. A hundred
+        tiles are a hundred chances of a false alarm, so each find must also stand a second look.
+        """
+        windows = plan_tiles(frame.shape, side)
+        tiled = merge_tiles(frame.shape, windows, self._score(frame[window] for window in windows))
+        taken = paint_regions(known, score.shape)
+        shortest = SHORTEST_SHARE * side * SMALLEST_IN_INPUT / self.model.architecture.size
+        finds = [r for r in _sure_regions(tiled, level) if max(r.box[2:]) >= shortest and not r.values(taken).any()]
+        windows = [window_around(find.box, side, frame.shape, room=3) for find in finds]
+        confirmed = []
+        for find, (rows, columns), again in zip(finds, windows, look_again(frame, windows, self._score), strict=True):
+            if Region(find.left - columns.start, find.top - rows.start, find.inside).values(again).mean() >= level:
+                score[find.window][find.inside] = find.values(tiled)
+                confirmed.append(find)
+        return confirmed
 
     def _score(self, pictures: Iterable[Bgr]) -> Iterator[Array]:
         size = self.model.architecture.size
@@ -80,6 +110,6 @@ class Detector:
             yield cv2.convertScaleAbs(probability, alpha=255)
 
 
-def _add_small_objects(score: Array, tiled: Array, level: int) -> None:
-    for region in find_regions(tiled >= level):
-        score[region.window] = np.maximum(score[region.window], tiled[region.window] * region.inside)
+def _sure_regions(score: Array, level: int) -> list[Region]:
+    """An object's scores are near certainty but for its edge. A chance pattern's stay near the threshold."""
+    return [region for region in find_regions(score >= level) if region.values(score).mean() >= (level + 255) / 2]
