@@ -10,6 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from brdf_mapping.grid import Field
 from brdf_mapping.place_stack import stack_at
+from brdf_mapping.settings import RecordSettings
+from brdf_mapping.survey.sensors import Sensors
+from brdf_mapping.survey.store import Survey
 from camo_bringup.demo.flight import SITE, STARTS, fly
 from camo_bringup.demo.meadow import GRID, TARPS, Meadow
 from camo_bringup.demo.recording import TOPICS, header, message, pass_messages, write_bag
@@ -40,6 +43,13 @@ def photos_of(folder, passes, hours_ahead, **options):
         clock = datetime.fromtimestamp(exposure.time_ns / 1e9, timezone.utc) + timedelta(hours=hours_ahead)
         write_drone_photo(folder / f"DJI_{number:04}.JPG", exposure, clock, **options)
     return folder
+
+
+def static_link(frame, attitude):
+    rotation = message("geometry_msgs/Quaternion", *attitude.as_quat())
+    mount = message("geometry_msgs/Transform", message("geometry_msgs/Vector3", 0, 0, 0), rotation)
+    link = message("geometry_msgs/TransformStamped", header(0, "base_link"), frame, mount)
+    return message("tf2_msgs/TFMessage", [link])
 
 
 def test_the_mask_covers_what_is_hidden(mapped, meadow, passes):
@@ -113,10 +123,7 @@ def test_one_folder_of_photos_with_no_time_zone(passes, tmp_path, hours_ahead):
 
 @pytest.mark.parametrize("given_by", ["tf_static", "option"])
 def test_an_oblique_camera(meadow, tmp_path, given_by):
-    rotation = message("geometry_msgs/Quaternion", *mount_attitude(0, -45, 0).as_quat())
-    mount = message("geometry_msgs/Transform", message("geometry_msgs/Vector3", 0, 0, 0), rotation)
-    link = message("geometry_msgs/TransformStamped", header(0, "base_link"), "camera_optical_frame", mount)
-    links = [("/tf_static", message("tf2_msgs/TFMessage", [link]))] if given_by == "tf_static" else []
+    links = [("/tf_static", static_link("camera_optical_frame", mount_attitude(0, -45, 0)))] * (given_by == "tf_static")
     for number, start in enumerate(STARTS):
         write_bag(tmp_path / "bags" / str(number), [*links, *pass_messages(fly(meadow, start, -45), number)])
     camo("map", tmp_path / "bags", "--out", tmp_path / "map", *(["--mount-pitch", -45] * (given_by == "option")))
@@ -156,6 +163,25 @@ def test_a_wrong_clock_is_named_and_can_be_mended(passes, tmp_path):
     assert "sun below the horizon" in refusal("map", night, out=tmp_path / "map")
     camo("map", unset, "--pass-start", "1=2026-06-18T09:30+02:00", "--out", tmp_path / "map")
     assert cameras(tmp_path / "map")[0]["utc"].startswith("2026-06-18T07:30:00")
+    assert Survey(tmp_path / "map/survey").frames[0].shot.time_ns == passes[0][0].time_ns
+
+
+def test_a_stored_survey_takes_a_time_zone_and_an_earlier_map_is_no_pass(passes, tmp_path):
+    folder = photos_of(tmp_path / "DCIM", [passes[1][:6]], 2)
+    camo("map", folder, "--out", folder / "first")
+    for name, given in (("photos", folder), ("survey", folder / "first")):
+        camo("map", given, "--time-zone", "-01:00", "--out", tmp_path / name)
+        assert [frame.shot.time_ns for frame in Survey(tmp_path / name / "survey").frames] == [
+            exposure.time_ns + 3 * 3600 * 10**9 for exposure in passes[1][:6]
+        ]
+
+
+@pytest.mark.parametrize(("frame", "pitch"), [("eye_optical_frame", 0), ("eye_optical_link", 0), ("eye_link", 90)])
+def test_the_mount_of_each_kind_of_camera_frame(frame, pitch):
+    down = Rotation.from_euler("y", pitch, degrees=True) if pitch else mount_attitude(0, -90, 0)
+    sensors = Sensors(RecordSettings(mount_pitch=0))
+    sensors.add_transforms(static_link(frame, down))
+    assert sensors.attitude(0, frame)[0].approx_equal(mount_attitude(0, -90, 0))
 
 
 def test_passes_that_cannot_be_mapped(bags, passes, tmp_path):
@@ -175,3 +201,5 @@ def test_an_earlier_maps_survey_is_never_lost(bags, mapped, tmp_path):
     shutil.copytree(mapped, tmp_path / "map")
     camo("map", bags[0], "--out", tmp_path / "map")
     assert len(list((tmp_path / "map" / "survey-1").glob("pass_*/*.jpg"))) == 45
+    Survey.open_or_create(tmp_path / "map/survey/other_sites/far")
+    assert "in the way" in refusal("map", tmp_path / "map", out=tmp_path / "map")

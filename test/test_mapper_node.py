@@ -65,7 +65,7 @@ def test_services_bound_a_pass_and_another_site_is_kept_apart(ros, passes, tmp_p
         return write_bag(tmp_path / name, pass_messages(exposures, 0))
 
     statuses = ros.collect(msg.SurveyStatus, f"{NODE}/status", LATCHED)
-    start(ros, tmp_path / "survey", stale_after=1000)
+    node = start(ros, tmp_path / "survey", stale_after=1000)
     ros.play(bag("first", passes[0][:2]), rate=15)
     assert ros.call(Trigger, f"{NODE}/end_pass").success
     ros.play(bag("way_home", passes[0][2:4]), rate=15)
@@ -79,6 +79,9 @@ def test_services_bound_a_pass_and_another_site_is_kept_apart(ros, passes, tmp_p
     assert [frame.pass_number for frame in Survey(tmp_path / "survey").frames] == [1, 1, 2, 2, 2]
     (other,) = (tmp_path / "survey" / "other_sites").iterdir()
     assert len(Survey(other).frames) == 4
+    node.kill()
+    start(ros, tmp_path / "survey")
+    ros.until(lambda: statuses[-1].mapped_frames == 4)  # the site that it was at
 
 
 def test_a_disk_that_takes_no_more_is_reported_and_harms_nothing(ros, bags, tmp_path):

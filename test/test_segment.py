@@ -57,7 +57,9 @@ def test_twelve_bit_grey_photos_that_shake(stack, original):
 
 def test_a_table_as_a_spreadsheet_saves_it(stack, original):
     rows = [f"{n:02}.jpg;{90 - zenith:.2f};{137.5 * n % 360}" for n, zenith in enumerate(np.linspace(8, 68, 12))]
-    text = "\r\n".join(["File;Elevation;Azimuth", *(r.replace(".", ",").replace(",jpg", ".jpg") for r in rows), ";;"])
+    text = "\r\n".join(
+        ["File name;Elevation (°);Azimuth [deg]", *(r.replace(".", ",").replace(",jpg", ".jpg") for r in rows), ";;"]
+    )
     (stack / "lights.lp").unlink()
     (stack / "lights.csv").write_text(text, encoding="utf-8-sig")
     assert overlap(stack, original) > 0.9

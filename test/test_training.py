@@ -111,6 +111,8 @@ def test_fine_tuning_a_preset_gains_on_a_new_scene(photos, tmp_path):
 def test_a_bad_mask_is_named(photos, tmp_path):
     cv2.imwrite(str(photos / "masks/3.png"), np.zeros((9, 9), np.uint8))
     assert "3.png is 9x9" in refusal("train", photos, out=tmp_path / "model")
+    cv2.imwrite(str(photos / "masks/3.png"), np.pad(np.zeros((20, 60), np.uint8), 70, constant_values=255))
+    assert "make the ground black" in refusal("train", photos, out=tmp_path / "model")
     (photos / "masks/3.png").unlink()
     assert "3.jpg has no mask" in refusal("train", photos, out=tmp_path / "model")
 
@@ -119,7 +121,12 @@ def test_masks_as_people_save_them(tmp_path):
     truth = cv2.circle(np.zeros((60, 80), np.uint8), (30, 30), 20, 1, -1)
     palette = Image.fromarray(truth).convert("P")
     palette.putpalette([0, 0, 0, 128, 0, 0])
+    viridis, nearly_opaque = palette.copy(), np.dstack([255 * truth] * 3 + [255 - np.eye(60, 80, dtype=np.uint8)])
+    viridis.putpalette([68, 1, 84, 253, 231, 37])
     forms = {
+        "viridis.png": viridis,
+        "nearly_opaque.png": Image.fromarray(nearly_opaque),
+        "once_lossy.png": Image.fromarray(cv2.imdecode(cv2.imencode(".jpg", 255 * truth)[1], 0)),
         "ones.png": Image.fromarray(truth),
         "full.bmp": Image.fromarray(255 * truth),
         "bits.tif": Image.fromarray(truth > 0),

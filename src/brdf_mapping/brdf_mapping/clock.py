@@ -1,8 +1,6 @@
 """Which frames had a sun, and what the images say of a clock with no zone."""
 
 import logging
-from dataclasses import replace
-from datetime import datetime, timezone
 
 import numpy as np
 from scipy.optimize import nnls
@@ -25,29 +23,6 @@ PHASE_KNOTS = np.array([0, 4, 10, 20, 35, 55, 80, 120])
 CLEARLY_BETTER = 0.9  # as a share of the misfit
 HOUR_NS = 3600 * 10**9
 log = logging.getLogger(__name__)
-
-
-def restarted(frames: list[Frame], starts: tuple[str, ...]) -> list[Frame]:
-    """With the passes named as NUMBER=TIME moved so that their first frame has that time."""
-    shifts = {}
-    for start in starts:
-        number, _, text = start.partition("=")
-        try:
-            time = datetime.fromisoformat(text.replace("Z", "+00:00"))
-            first = min(frame.shot.time_ns for frame in frames if frame.pass_number == int(number))
-            shifts[int(number)] = (
-                round((time - datetime.fromtimestamp(0, timezone.utc)).total_seconds()) * 10**9 - first
-            )
-        except (ValueError, TypeError) as error:
-            raise CamoError(
-                f"{start!r} is not a pass of the survey and a time, like 2=2026-06-18T09:30+02:00"
-            ) from error
-    return [
-        replace(f, shot=replace(f.shot, time_ns=f.shot.time_ns + shifts[f.pass_number], guessed_utc_offset=None))
-        if f.pass_number in shifts
-        else f
-        for f in frames
-    ]
 
 
 def in_daylight(frames: list[Frame], site: Site) -> list[Frame]:

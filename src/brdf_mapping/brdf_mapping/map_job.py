@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import fields
 from pathlib import Path
 
-from brdf_mapping.settings import InputSettings, MapSettings
+from brdf_mapping.settings import MapSettings
 from brdf_mapping.survey.store import Survey
 from camo_common.errors import failing_in_one_line
 from camo_common.files import remove_scratch, write_atomically
@@ -52,13 +52,13 @@ class MapJob:
         self._output.close()
 
 
-def _map(path: Path, settings: InputSettings) -> None:
-    from brdf_mapping.map_passes import map_passes  # the node itself needs none of it
+def _map(path: Path, settings: MapSettings) -> None:
+    from brdf_mapping.map_passes import map_survey  # the node itself needs none of it
 
     survey, out = Survey(path), path / MAP_FOLDER
     out.mkdir(exist_ok=True)
     remove_scratch(out)
-    summary = map_passes([path], out, settings).summary
+    summary = map_survey(survey, out, settings).summary
     extent = {"frames": len(survey.frames), "passes": len(survey.passes)}
     write_atomically(out / EXTENT_FILE, json.dumps(extent).encode())
     print(summary)
@@ -67,4 +67,4 @@ def _map(path: Path, settings: InputSettings) -> None:
 if __name__ == "__main__":
     os.nice(5)  # the detector and the recorder come first
     with failing_in_one_line(""):
-        _map(Path(sys.argv[1]), InputSettings.from_dict(json.loads(sys.argv[2])))
+        _map(Path(sys.argv[1]), MapSettings.from_dict(json.loads(sys.argv[2])))

@@ -14,13 +14,14 @@ from brdf_mapping.outputs.findings import Finding, list_findings, write_findings
 from brdf_mapping.outputs.rasters import write_rasters
 from brdf_mapping.outputs.report import write_report
 from brdf_mapping.scene import place_survey
-from brdf_mapping.settings import InputSettings
+from brdf_mapping.settings import InputSettings, MapSettings
 from brdf_mapping.site_map import SiteMap, make_map
 from brdf_mapping.survey.gather import find_passes, gather
-from brdf_mapping.survey.store import Cache, Survey, is_survey
+from brdf_mapping.survey.store import MARKER, Cache, Survey, is_survey
 from camo_common.errors import CamoError
 from camo_common.files import remove, staged
 from camo_common.parallel import worker_threads
+from camo_common.pictures import visible_files
 
 log = logging.getLogger(__name__)
 
@@ -32,31 +33,42 @@ class MapResult:
 
 
 def map_passes(inputs: Sequence[Path], out: Path, settings: InputSettings | None = None) -> MapResult:
-    """Writes every file of the map into `out`, or on an error none."""
+    """Writes every file of the map into `out`, with a survey of its passes; or on an error nothing."""
     settings = settings or InputSettings()
-    passes = find_passes(inputs)
-    with staged(out) as stage, _notes() as notes, worker_threads(settings.threads) as executor:
-        gathered = len(passes) > 1 or not is_survey(passes[0])
-        if gathered:
-            if (out / "survey").exists() and not is_survey(out / "survey"):
-                raise CamoError(f"{out / 'survey'} is in the way of the map's own survey: give another --out")
-            survey = Survey.open_or_create(stage / "survey")
-            Cache(survey.path).take_over(Cache(out / "survey"))
-            gather(passes, survey, settings)
-        else:
-            survey = Survey(passes[0])
-        scene = place_survey(survey, executor, settings.pass_start)
-        with tempfile.TemporaryDirectory(dir=stage) as scratch:  # not in /tmp, which may be memory
-            site_map = make_map(scene, settings, Path(scratch), executor)
-        findings = list_findings(site_map)
-        summary = _summary(site_map)
-        write_rasters(stage, site_map)
-        write_findings(stage / "findings.geojson", site_map, findings)
-        write_cameras(stage / "cameras.csv", scene)
-        write_report(stage / "report.html", site_map, findings, summary, [note.getMessage() for note in notes])
-        if gathered and is_survey(out / "survey"):
-            _make_way(out / "survey", survey)
+    passes, earlier = find_passes(inputs), out / "survey"
+    if earlier.exists() and not (is_survey(earlier) and all(map(_is_of_a_maps_survey, visible_files(earlier)))):
+        raise CamoError(f"{earlier} is in the way of the map's own survey: give another --out")
+    with staged(out) as stage, _notes() as notes:
+        survey = Survey.open_or_create(stage / "survey")
+        Cache(survey.path).take_over(Cache(earlier))
+        gather(passes, survey, settings)
+        result = _write_map(survey, stage, settings, notes)
+        if is_survey(earlier):
+            _make_way(earlier, survey)
+    return result
+
+
+def map_survey(survey: Survey, out: Path, settings: MapSettings) -> MapResult:
+    """Likewise, but it reads one survey where it is."""
+    with staged(out) as stage, _notes() as notes:
+        return _write_map(survey, stage, settings, notes)
+
+
+def _write_map(survey: Survey, folder: Path, settings: MapSettings, notes: list[logging.LogRecord]) -> MapResult:
+    # Scratch files stay out of /tmp, which may be memory.
+    with worker_threads(settings.threads) as executor, tempfile.TemporaryDirectory(dir=folder) as scratch:
+        site_map = make_map(place_survey(survey, executor), settings, Path(scratch), executor)
+    findings, summary = list_findings(site_map), _summary(site_map)
+    write_rasters(folder, site_map)
+    write_findings(folder / "findings.geojson", site_map, findings)
+    write_cameras(folder / "cameras.csv", site_map.scene)
+    write_report(folder / "report.html", site_map, findings, summary, [note.getMessage() for note in notes])
     return MapResult(findings, summary)
+
+
+def _is_of_a_maps_survey(entry: Path) -> bool:
+    """The node's survey holds more, such as other sites."""
+    return entry.name in (MARKER, "cache") or entry.name.startswith("pass_")
 
 
 def _summary(site_map: SiteMap) -> str:
@@ -71,15 +83,17 @@ def _summary(site_map: SiteMap) -> str:
             100 * judged / seen,
         )
     found = {0: "Nothing found", 1: "1 finding"}.get(findings, f"{findings} findings")
+    verdict = f"{found} on the {judged:,.0f} m² that could be judged" if judged else "Nothing could be judged"
     return (
-        f"{found} on the {judged:,.0f} m² that could be judged, of {seen:,.0f} m² seen. "
+        f"{verdict}, of {seen:,.0f} m² seen. "
         f"{len(poses)} of {len(site_map.scene.frames)} frames registered, in {passes} pass{'es' * (passes > 1)}."
     )
 
 
 def _make_way(earlier: Path, new: Survey) -> None:
     """A pass cannot be flown again, so an earlier survey goes only if the new one holds all of it."""
-    if all(new.holds(frame.shot) for frame in Survey(earlier).frames):
+    frames, files = Survey(earlier).frames, list(earlier.glob("pass_*/[!.]*"))
+    if len(files) == 2 * len(frames) and all(new.holds(frame.shot) for frame in frames):
         remove(earlier)
     else:
         aside = next(path for number in count(1) if not (path := earlier.with_name(f"survey-{number}")).exists())

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load, save
 
-from brdf_mapping.clock import in_daylight, restarted, true_times
+from brdf_mapping.clock import in_daylight, true_times
 from brdf_mapping.grid import Field
 from brdf_mapping.registration.pose import Pose
 from brdf_mapping.registration.register import register
@@ -36,11 +36,11 @@ class Scene:
     camera_height: float  # the usual one, above the ground
 
 
-def place_survey(survey: Survey, executor: Executor, pass_starts: tuple[str, ...] = ()) -> Scene:
+def place_survey(survey: Survey, executor: Executor) -> Scene:
     if not survey.frames:
         raise CamoError(f"{survey.path} holds no frames yet")
     site = Site(survey.frames[len(survey.frames) // 2].shot.place)
-    frames = _calibrated(in_daylight(restarted(survey.frames, pass_starts), site))
+    frames = _calibrated(in_daylight(survey.frames, site))
     poses, points = _registered(frames, site, survey.path, executor)
     _warn_of_misfits(frames, poses)
     camera_height = abs(float(np.median([pose.position[2] for pose in poses]) - np.median(points[:, 2])))

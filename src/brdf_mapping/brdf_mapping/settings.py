@@ -22,6 +22,9 @@ class RecordSettings(Settings):
     mount_roll: float = setting(0.0, "Camera's degrees about its axis, likewise", bounds=(-360, 360))
     field_of_view: float = setting(70.0, "Degrees across the longer side, with no calibration", bounds=(5, 140))
 
+    def is_set(self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(RecordSettings, name))
+
 
 @dataclass(frozen=True)
 class MapSettings(RecordSettings, MethodSettings):

@@ -73,6 +73,8 @@ def make_map(scene: Scene, settings: MapSettings, scratch: Path, executor: Execu
         verdict = judge_as_the_paper(layers["greys"], layers["samples"] == len(passes), sines, settings.coefficients)
     else:
         layers = over_tiles(partial(_layers, main_pass, offsets), views, grid, height, executor, "Sampling")
+        if "coefficients" not in layers:
+            raise CamoError(f"no frame shows a whole cell of {grid.cell} m: give a smaller --cell-size")
         verdict = judge(layers["coefficients"], layers["covariance"], layers["precision"], grid.cell, settings)
     return SiteMap(scene, grid, layers["orthophoto"], height, layers["samples"], verdict)
 

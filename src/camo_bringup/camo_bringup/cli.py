@@ -2,10 +2,11 @@
 
 import argparse
 import logging
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from brdf_mapping.settings import InputSettings, SegmentSettings
 from camo_bringup import commands
@@ -17,6 +18,10 @@ from camo_perception.settings import DetectorSettings, ModelSettings
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # -05:00 and -33.9,151.2 are values, not options
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}; see `{self.prog} --help`\n")
 

@@ -127,4 +127,5 @@ def _lens(exif: Tags, size: tuple[int, int]) -> Lens | None:
     # A resized photo keeps the original's density.
     original = max(_number(exif.get(tag)) or 0 for tag in (Base.ExifImageWidth, Base.ExifImageHeight)) or max(size)
     share_of_side = focal * density / unit / original
-    return Lens.ideal(size, share_of_side * max(size), "exif") if 0.25 < share_of_side < 3 else None
+    # A view under 40 degrees more likely means that an editor changed the size and kept the density.
+    return Lens.ideal(size, share_of_side * max(size), "exif") if 0.25 < share_of_side < 1.4 else None

@@ -19,7 +19,7 @@ MAX_PIXELS = 120_000_000
 _REDUCED = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2}
 
 # Our errors name the cause in one line; these would add their own.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # it moved after OpenCV 4.11
 warnings.filterwarnings("ignore", module="PIL")
 
 

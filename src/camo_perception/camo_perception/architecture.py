@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from camo_common.errors import CamoError
 from camo_common.settings import Settings, setting
 
 ENCODERS = ("facebook/dinov2-small", "facebook/dinov2-base", "microsoft/resnet-50")
@@ -19,3 +20,10 @@ class Architecture(Settings):
     feedback: bool = setting(True, "FPD, or a plain partial decoder in its place")
     edges: bool = setting(True, "Whether a shallow branch refines the outline at a quarter of the input size")
     second_look: bool = setting(False, "Whether the detector runs the network again, closer, on what it found")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.layers or list(self.layers) != sorted(set(self.layers) & set(range(1, 13))):
+            raise CamoError(f"layers is {list(self.layers)}: give rising numbers from 1 to 12")
+        if self.tuned_blocks > self.layers[-1]:
+            raise CamoError(f"tuned_blocks is {self.tuned_blocks}: give at most the last of the layers")

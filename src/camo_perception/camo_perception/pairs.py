@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from camo_common.arrays import Array, Bgr
 from camo_common.errors import CamoError
@@ -28,6 +28,8 @@ class Pair:
                 f"{self.mask} is {mask.shape[1]}x{mask.shape[0]} but {self.image} is "
                 f"{image.shape[1]}x{image.shape[0]}: save the mask at its photo's size"
             )
+        if mask[[0, -1]].all() and mask[:, [0, -1]].all():
+            raise CamoError(f"{self.mask} is object all around its border: make the ground black, and the object white")
         return image, mask
 
 
@@ -66,12 +68,18 @@ def read_mask(path: Path) -> Array:
     """True where the file is neither black nor transparent."""
     with reading(path):
         picture = open_header(path.read_bytes())
-        lossy = picture.format == "JPEG"
-        upright = ImageOps.exif_transpose(picture)
-        if upright.mode in ("L", "I", "I;16", "F"):
-            level = np.asarray(upright)
-        else:
-            rgba = np.asarray(upright.convert("RGBA"))
-            level = rgba[..., 3] if rgba[..., 3].min() < 255 else rgba[..., :3].max(axis=2)
-    soft = lossy or np.count_nonzero(np.bincount(level.astype(np.uint16).ravel())) > MOST_LABELS
-    return level > (level.max() / 2 if soft else 0)
+        level = _levels(ImageOps.exif_transpose(picture))
+    values = np.flatnonzero(np.bincount(level.astype(np.uint16).ravel()))
+    was_lossy = picture.format == "JPEG" or np.count_nonzero((values >= 240) & (values <= 255)) > 3
+    return level > (level.max() / 2 if was_lossy or len(values) > MOST_LABELS else 0)
+
+
+def _levels(picture: Image.Image) -> Array:
+    if picture.mode in ("L", "I", "I;16", "F"):
+        return np.asarray(picture)
+    rgba = np.asarray(picture.convert("RGBA"))
+    colour, alpha = rgba[..., :3].max(axis=2), rgba[..., 3]
+    if alpha.min() < 128:  # painted on a layer, perhaps in black
+        return np.minimum(colour, alpha) if colour[alpha >= 128].any() else alpha
+    on_black = colour.any() and not colour.all()
+    return np.asarray(picture) if picture.mode == "P" and not on_black else colour  # a palette's first is the ground

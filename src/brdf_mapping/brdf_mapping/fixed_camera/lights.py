@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import re
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -14,6 +15,7 @@ from camo_common.pictures import is_picture, visible_files
 from camo_common.sun import EARLIEST_CREDIBLE_NS, direction, sun_directions
 
 TABLE_NAMES = ("lights.csv", "angles.csv")
+SYNONYMS = {"az": "azimuth", "filename": "file", "name": "file", "image": "file", "photo": "file"}
 Lights = dict[Path, Array]  # unit vectors towards the light
 log = logging.getLogger(__name__)
 
@@ -51,7 +53,7 @@ def _from_file(file: Path, photos: list[Path]) -> Lights:
             if not photo or photo in lights:
                 raise CamoError(f"{name.name} is {'listed twice' if photo else f'not in {photos[0].parent}'}")
             if not (np.isfinite(light).all() and light[2] >= 0 and light.any()):
-                raise CamoError(f"the light of {name.name} is not above the scene")
+                raise CamoError(f"the light of {name.name} is no direction above the scene")
             lights[photo] = light / np.linalg.norm(light)
     except CamoError as error:
         raise CamoError(f"{file}: {error}") from error
@@ -70,30 +72,34 @@ def _lp_rows(lines: list[str]) -> list[tuple[str, Array]]:
         raise CamoError(f"{' '.join(short[0])!r} is not a photo's name and x, y and z")
     if counted and int(lines[0]) != len(rows):
         raise CamoError(f"it announces {lines[0]} lights but lists {len(rows)}")
-    return [(name, np.array([_number(value) for value in values])) for name, *values in rows]
+    return [(name, np.array([_number(value, name) for value in values])) for name, *values in rows]
 
 
 def _table_rows(lines: list[str]) -> list[tuple[str, Array]]:
-    """A header, then the photo's name first. Angles are degrees; a bench that moves in one plane needs no azimuth."""
+    """A header, then a photo a line. Angles are degrees; a bench that moves in one plane needs no azimuth."""
     header, *rows = csv.reader(
         lines or [""], delimiter=max(",;\t", key=(lines or [""])[0].count), skipinitialspace=True
     )
-    columns = [name.strip().lower() for name in header]
+    columns = [re.split("[^a-z]", name.strip().lower())[0] for name in header]  # less any unit
+    columns = [SYNONYMS.get(name, name) for name in columns]
     if "zenith" not in columns and "elevation" not in columns:
         raise CamoError("its first line must name the columns: file, zenith (or elevation), azimuth")
+    if "azimuth" not in columns and sum(map(bool, columns)) > 2:
+        raise CamoError("it has a further column, but none named azimuth: name it so, or remove it")
     lights = []
     for row in rows:
         cells = dict(zip(columns, row + [""] * len(columns), strict=False))
-        zenith = _number(cells["zenith"]) if "zenith" in cells else 90 - _number(cells["elevation"])
-        lights.append((row[0], direction(np.array(zenith), np.array(_number(cells.get("azimuth", "0"))))))
+        name = cells.get("file", row[0])
+        zenith = _number(cells["zenith"], name) if "zenith" in cells else 90 - _number(cells["elevation"], name)
+        lights.append((name, direction(np.array(zenith), np.array(_number(cells.get("azimuth", "0"), name)))))
     return lights
 
 
-def _number(text: str) -> float:
+def _number(text: str, of: str) -> float:
     try:
         return float(text.strip().removesuffix("°").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError as error:
-        raise CamoError(f"{text!r} is not a number") from error
+        raise CamoError(f"{text!r}, for {of}, is not a number") from error
 
 
 def _from_sun(photos: list[Path], settings: SegmentSettings) -> Lights:
@@ -123,7 +129,7 @@ def _from_sun(photos: list[Path], settings: SegmentSettings) -> Lights:
 
 
 def _place(text: str) -> tuple[float, float]:
-    numbers = [_number(part) for part in text.split(",")]
+    numbers = [_number(part, "--place") for part in text.split(",")]
     if len(numbers) != 2 or not is_place(*numbers):
         raise CamoError(f"{text!r} is no place: give degrees as LATITUDE,LONGITUDE")
     return numbers[0], numbers[1]

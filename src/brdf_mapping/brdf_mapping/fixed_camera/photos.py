@@ -31,18 +31,20 @@ def read_photos(paths: list[Path], executor: Executor) -> Photos:
     size = read[0][2]
     if odd := [(path, own) for path, (*_, own, _) in zip(paths, read, strict=True) if own != size]:
         raise CamoError(f"{odd[0][0]} is {odd[0][1][0]}x{odd[0][1][1]} but {paths[0].name} is {size[0]}x{size[1]}")
-    full_scale = 2 ** bits_used(max(brightest for *_, brightest in read)) - 1
+    if len({photo[3].dtype for photo in read}) > 1:
+        raise CamoError(f"{paths[0].parent} has both 8-bit and 16-bit photos: save them all alike")
+    full_scale = 2 ** bits_used(max(int(brightest) for *_, brightest in read)) - 1
     greys, tops = (np.array([photo[part] for photo in read]) / np.float32(full_scale) for part in (0, 1))
     return Photos(greys, (tops > BRIGHTEST).astype(np.float32), size)
 
 
-def _read(path: Path) -> tuple[Array, Array, tuple[int, int], int]:
+def _read(path: Path) -> tuple[Array, Array, tuple[int, int], np.integer]:
     """Grey level, brightest channel, size and brightest value."""
     with reading(path):
         picture = decode_at_full_depth(path.read_bytes())
     small = fitted(picture, WORKING_SIDE).astype(np.float32)
     top = np.maximum.reduce(cv2.split(small))
-    return cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), top, (picture.shape[1], picture.shape[0]), int(picture.max())
+    return cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), top, (picture.shape[1], picture.shape[0]), picture.max()
 
 
 def steadied(photos: Photos, executor: Executor) -> Photos:

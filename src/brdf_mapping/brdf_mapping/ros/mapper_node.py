@@ -40,6 +40,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
     def configure(self, undo: ExitStack) -> None:
         self._sites = Sites(Path(self.settings.survey_dir).expanduser().absolute())
         self._recorder = Recorder(self._sites.survey_for, self.settings)
+        self._recorder.survey = self._sites.oldest_first()[-1]
         self._recorder.on_pass_end = self._want_map
         self._job: MapJob | None = None
         self._to_map: list[Survey] = []
@@ -69,7 +70,8 @@ class MapperNode(CameraNode[MapperNodeSettings]):
             undo.callback(self.destroy_subscription, links)
         if mapped_extent(self._survey)["frames"]:
             self._publish_map(self._survey)
-        self._want_map(self._survey)  # a pass may have ended with the power
+        for survey in self._sites.oldest_first():  # a pass may have ended with the power
+            self._want_map(survey)
 
     def tick(self) -> None:
         if self.camera:
@@ -123,12 +125,13 @@ class MapperNode(CameraNode[MapperNodeSettings]):
     def _follow_mapping(self) -> None:
         if self._job and (result := self._job.result()):
             (made, words), survey, self._job = result, self._job.survey, None
-            self._map_failure = "" if made else words
             self.get_logger().info(
                 f"{words} Open {survey.path / MAP_FOLDER}/report.html" if made else f"No map: {words}"
             )
-            if made:
-                self._publish_map(survey)
+            if survey is self._survey:
+                self._map_failure = "" if made else words
+                if made:
+                    self._publish_map(survey)
         while self._to_map and not self._job:
             survey = self._to_map.pop(0)
             if len(survey.frames) not in (0, self._tried.get(survey.path), mapped_extent(survey)["frames"]):

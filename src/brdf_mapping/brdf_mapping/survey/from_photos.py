@@ -64,6 +64,7 @@ def _shot(path: Path, settings: InputSettings) -> Shot:
     measured = photo.attitude is not None
     mount = mount_attitude(settings.mount_yaw, settings.mount_pitch, settings.mount_roll)
     attitude = tuple((photo.attitude if photo.attitude is not None else mount).as_quat().tolist())
-    lens = photo.lens or Lens.guessed(photo.size, settings.field_of_view)
+    guessed = Lens.guessed(photo.size, settings.field_of_view)
+    lens = guessed if settings.is_set("field_of_view") else photo.lens or guessed
     time_ns = round(time.timestamp() * 1000) * 10**6
     return Shot(time_ns, photo.place, photo.height, attitude, measured, lens, path.name, guessed_offset)

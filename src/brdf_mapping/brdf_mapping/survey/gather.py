@@ -1,16 +1,22 @@
 """Puts the passes that a user names into one survey: bags, photo folders, other surveys, or folders of those."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 from brdf_mapping.settings import InputSettings
+from brdf_mapping.survey.corrections import corrected, restart_pass
 from brdf_mapping.survey.from_bag import add_bag
 from brdf_mapping.survey.from_photos import add_photos
+from brdf_mapping.survey.sites import other_sites
 from brdf_mapping.survey.store import SITE_REACH_M, Cache, Survey, is_survey
 from camo_common.bags import is_bag
 from camo_common.errors import CamoError
 from camo_common.pictures import by_number, is_picture, visible_files
+
+log = logging.getLogger(__name__)
 
 
 def find_passes(inputs: Sequence[Path]) -> list[Path]:
@@ -31,7 +37,9 @@ def _walk(path: Path) -> Iterator[Path]:
     elif is_survey(path / "survey"):  # a map: its own pictures are no photos
         yield path / "survey"
     elif path.is_dir():
-        inner = [found for child in sorted(visible_files(path), key=by_number) for found in _walk(child)]
+        # An earlier map holds copies of the same passes, and counts only where the user names it.
+        children = [child for child in sorted(visible_files(path), key=by_number) if not (child / "mask.tif").exists()]
+        inner = [found for child in children for found in _walk(child)]
         # Beside passes, a few pictures are screenshots or maps, and a camera's photos are JPEGs.
         photos = [photo for photo in _photos(path) if not inner or _is_jpeg(photo)]
         yield from [path, *inner] if len(photos) > 2 * bool(inner) else inner
@@ -48,7 +56,7 @@ def _photos(folder: Path) -> list[Path]:
 def gather(passes: Sequence[Path], survey: Survey, settings: InputSettings) -> None:
     for path in passes:
         if is_survey(path):
-            _add_survey(Survey(path), survey)
+            _add_survey(Survey(path), survey, settings)
         elif is_bag(path):
             add_bag(path, survey, settings)
         else:
@@ -57,10 +65,17 @@ def gather(passes: Sequence[Path], survey: Survey, settings: InputSettings) -> N
             raise CamoError(
                 f"pass {stray}, from {path}, is over {SITE_REACH_M} m from those before it: map each site on its own"
             )
+    for start in settings.pass_start:
+        restart_pass(survey, start)
 
 
-def _add_survey(source: Survey, target: Survey) -> None:
-    new_frames = [frame for frame in source.frames if not target.holds(frame.shot)]
+def _add_survey(source: Survey, target: Survey, settings: InputSettings) -> None:
+    if others := other_sites(source.path):
+        log.warning("%s also holds other sites, each to map on its own: %s", source.path, ", ".join(map(str, others)))
+    if any(map(settings.is_set, ("mount_pitch", "mount_yaw", "mount_roll"))):
+        log.warning("The frames of %s keep the mount that they were stored with", source.path)
+    stored = (replace(frame, shot=corrected(frame.shot, settings)) for frame in source.frames)
+    new_frames = [frame for frame in stored if not target.holds(frame.shot)]
     for _, frames in groupby(new_frames, lambda frame: frame.pass_number):
         pass_number = target.new_pass()
         for frame in frames:

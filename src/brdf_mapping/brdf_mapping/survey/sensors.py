@@ -78,7 +78,8 @@ class Sensors:
             mount = rotation * mount
             if frame.rpartition("/")[2] == BODY_FRAME:
                 # Drivers often stamp images with the camera's link, whose x axis is the optical z.
-                return mount * _OPTICAL_TO_LINK if camera_frame.endswith("_link") else mount
+                is_link = camera_frame.endswith("_link") and "optical" not in camera_frame
+                return mount * _OPTICAL_TO_LINK if is_link else mount
         return mount_attitude(self.settings.mount_yaw, self.settings.mount_pitch, self.settings.mount_roll)
 
 

@@ -8,12 +8,20 @@ from brdf_mapping.survey.store import Survey, is_survey
 OTHER_SITES = "other_sites"
 
 
+def other_sites(survey: Path) -> list[Path]:
+    return [path for path in sorted((survey / OTHER_SITES).glob("*")) if is_survey(path)]
+
+
 class Sites:
     """The first site's survey is the folder itself. A pass elsewhere is neither merged into it nor lost."""
 
     def __init__(self, folder: Path) -> None:
         self.first = Survey.open_or_create(folder)
-        self._others = [Survey(path) for path in sorted((folder / OTHER_SITES).glob("*")) if is_survey(path)]
+        self._others = [Survey(path) for path in other_sites(folder)]
+
+    def oldest_first(self) -> list[Survey]:
+        """By their last frames."""
+        return sorted((self.first, *self._others), key=lambda one: one.frames[-1].shot.time_ns if one.frames else 0)
 
     def survey_for(self, place: Place) -> Survey:
         for survey in (self.first, *self._others):

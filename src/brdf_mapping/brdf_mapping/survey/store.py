@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -82,6 +83,12 @@ class Survey:
             write_atomically(file, picture)
         write_atomically(stem.with_suffix(".json"), shot.to_json())
         self.frames.append(Frame(pass_number, number, file, shot))
+        self._identities.add(shot.identity)
+
+    def amend(self, frame: Frame, shot: Shot) -> None:
+        """The survey then holds both the old shot and the new one, as far as `holds` says."""
+        write_atomically(frame.picture_file.with_suffix(".json"), shot.to_json())
+        self.frames[self.frames.index(frame)] = replace(frame, shot=shot)
         self._identities.add(shot.identity)
 
     def _folder(self, pass_number: int) -> Path:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -68,5 +69,8 @@ def train(
     model = ModelFolder(out, architecture, threshold, sha256(pretrained) if has_frozen else None)
     model.save(export_graph(network, architecture.size), save(weights), measures["after"])
     if not work:
-        shutil.rmtree(scratch)
+        for batches in (training, validation):
+            shutil.rmtree(batches.folder)
+        with suppress(OSError):  # it holds something else too
+            scratch.rmdir()
     return measures
