@@ -26,20 +26,23 @@ SETS = ("CAMO", "COD10K", "CHAMELEON")
 CROP = 340
 
 
-def enlarged(data: Path, side: int, scratch: Path) -> Path:
+def at_size(data: Path, side: int, scratch: Path, every: int = 1) -> Path:
+    """A copy in which the longer side has that many pixels, or with 0 as many as it had."""
     folder = scratch / f"{data.name}-{side}"
-    for pair in [] if folder.exists() else find_pairs(data):
+    for pair in [] if folder.exists() else find_pairs(data)[::every]:
         image, mask = pair.read()
-        size = [round(length * side / max(mask.shape)) for length in mask.shape[::-1]]
-        write_picture(folder / "images" / f"{pair.image.stem}.jpg", resized(image, *size))
+        size = [round(length * (side / max(mask.shape) or 1)) for length in mask.shape[::-1]]
+        write_picture(folder / "images" / f"{pair.image.stem}.png", resized(image, *size))
         write_picture(folder / "masks" / f"{pair.image.stem}.png", resized(255 * mask.astype(np.uint8), *size))
     return folder
 
 
 def accuracy(settings: DetectorSettings, scratch: Path) -> Iterator[str]:
     for name in SETS:
-        plain, large = (measures(data, settings) for data in (TEST / name, enlarged(TEST / name, 1600, scratch)))
-        yield f"{plain['s']:.3f} ({large['s']:.3f}) / {plain['mae']:.3f} / {plain['f']:.3f} / {plain['e']:.3f}"
+        small, large = (measures(at_size(TEST / name, side, scratch, 6), settings)["s"] for side in (0, 1600))
+        yield "{s:.3f} ({0:+.3f}) / {mae:.3f} / {f:.3f} / {e:.3f}".format(
+            large - small, **measures(TEST / name, settings)
+        )
 
 
 def measures(data: Path, settings: DetectorSettings) -> dict[str, float]:
@@ -48,7 +51,7 @@ def measures(data: Path, settings: DetectorSettings) -> dict[str, float]:
 
 
 def from_the_air(settings: DetectorSettings, scratch: Path) -> Iterator[str]:
-    for data in (TEST / "empty_ground", enlarged(TEST / "empty_ground", 900, scratch)):
+    for data in (TEST / "empty_ground", at_size(TEST / "empty_ground", 900, scratch)):
         yield "{alarms} of {empty_frames}".format(**measures(data, settings))
     for flight in sorted((DATA / "flights").iterdir()):
         with TemporaryDirectory() as out:
@@ -102,7 +105,7 @@ def main() -> None:
     models = {name: DetectorSettings(model=name) for name in sys.argv[1:] or PRESETS}
     with TemporaryDirectory() as scratch:
         table(
-            "S (and at 1600 px) / MAE / F / E",
+            "S (its change at 1600 px, on every sixth photo) / MAE / F / E",
             ["Preset", *SETS],
             ([name, *accuracy(settings, Path(scratch))] for name, settings in models.items()),
         )

@@ -4,6 +4,7 @@ architecture:
   layers: [9, 11, 12]
   tuned_blocks: 3
   width: 24
+  second_look: 1.0
 training:
   views_per_photo: 3
   pasted_share: 0.2

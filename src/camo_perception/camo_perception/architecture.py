@@ -19,7 +19,7 @@ class Architecture(Settings):
     receptive_fields: bool = setting(True, "RF blocks, or 1x1 convolutions in their place")
     feedback: bool = setting(True, "FPD, or a plain partial decoder in its place")
     edges: bool = setting(True, "Whether a shallow branch refines the outline at a quarter of the input size")
-    second_look: bool = setting(False, "Whether the detector runs the network again, closer, on what it found")
+    second_look: float = setting(0.0, "A find in up to this share of the frame gets a closer look", bounds=(0, 1))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -23,6 +23,7 @@ from camo_perception.tiles import merge_tiles, plan_tiles
 SMALLEST_IN_INPUT = 20
 # A frame up to this many tiles wide is searched whole: tiles would cost five times as much and add little.
 UNTILED_UP_TO = 1.45
+SURE_SHARE = 0.65  # of the way from the threshold to certainty
 CLOSER_WEIGHT = 0.7
 SHORTEST_SHARE = 0.6  # of the smallest object: a mask may miss its limbs
 
@@ -62,8 +63,7 @@ class Detector:
         settings = self.settings
         level = max(1, round(255 * (settings.threshold or self.model.threshold)))
         score = cv2.resize(next(self._score([frame])), frame.shape[1::-1])
-        if self.model.architecture.second_look:
-            self._refine(frame, score, level)
+        self._refine(frame, score, level)
         regions = _sure_regions(score, level)
 
         tile_side = settings.smallest_object * self.model.architecture.size // SMALLEST_IN_INPUT
@@ -75,9 +75,9 @@ class Detector:
         return Segmentation(score, paint_regions(regions, score.shape), detections)
 
     def _refine(self, frame: Bgr, score: Array, level: int) -> None:
-        """Averages `score` with a closer look at all that it shows."""
+        """Averages `score` with a closer look at what it shows. Small things gain most, and false alarms fade."""
         box = cv2.boundingRect((score >= level // 2).view(np.uint8))
-        if box[2]:
+        if 0 < box[2] * box[3] <= self.model.architecture.second_look * score.size:
             window = window_around(box, max(frame.shape) // 3, frame.shape, room=1.5)
             closer = next(look_again(frame, [window], self._score))
             score[window] = cv2.addWeighted(score[window], 1 - CLOSER_WEIGHT, closer, CLOSER_WEIGHT, 0)
@@ -112,4 +112,5 @@ class Detector:
 
 def _sure_regions(score: Array, level: int) -> list[Region]:
     """An object's scores are near certainty but for its edge. A chance pattern's stay near the threshold."""
-    return [region for region in find_regions(score >= level) if region.values(score).mean() >= (level + 255) / 2]
+    sure = level + SURE_SHARE * (255 - level)
+    return [region for region in find_regions(score >= level) if region.values(score).mean() >= sure]
