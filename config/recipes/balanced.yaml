@@ -4,7 +4,7 @@ architecture:
   layers: [8, 10, 12]
   tuned_blocks: 4
   width: 24
-  second_look: 0.08
+  second_look: 0.12
 training:
   views_per_photo: 6
   pasted_share: 0.2
