@@ -16,10 +16,9 @@ def forbid(event, arguments):
         print(event, arguments, file=sys.stderr)
         os._exit(3)
 sys.addaudithook(forbid)
-sys.modules.update(torch=None, rclpy=None)
 from camo_bringup.cli import main
 main()
-assert "openvino_telemetry" not in sys.modules
+assert not {"openvino_telemetry", "rclpy", "torch"} & set(sys.modules)
 """
 
 

@@ -9,8 +9,9 @@ from camo_bringup.demo.flight import STARTS, fly
 from camo_bringup.demo.meadow import DECOY, Meadow
 from camo_bringup.demo.recording import write_bag
 from camo_common.errors import CamoError
-from camo_perception.detector import Detection
+from camo_perception.detector import Detection, Detector
 from camo_perception.model_folder import PRESETS
+from camo_perception.settings import DetectorSettings
 from camo_perception.tracker import Thumbnail, Tracker
 
 from helpers import bgr_image, camo, grey, iou, raw_image, refusal, run
@@ -109,6 +110,14 @@ def test_tiles_find_a_small_object_and_keep_a_large_one_whole(view, detector):
     close = np.s_[top - 50 : top + height + 50, left - 30 : left + width + 30]
     small, large = (detector(cv2.resize(view.picture[close], None, fx=zoom, fy=zoom)) for zoom in (2, 8))
     assert iou(cv2.resize(small.mask, large.mask.shape[::-1]), large.mask) > 0.85
+
+
+def test_a_lower_threshold_never_loses_an_object(view):
+    detector, areas = Detector(), []
+    for threshold in (0.7, 0.5, 0.2, 0.02):
+        detector.settings = DetectorSettings(threshold=threshold)
+        areas.append(np.count_nonzero(detector(view.picture).mask))
+    assert 0 < areas[0] < areas[1] < areas[2] < areas[3]
 
 
 def test_the_python_call_refuses_what_is_no_frame(detector):

@@ -4,7 +4,7 @@ architecture:
   layers: [6, 9, 12]
   tuned_blocks: 6
   width: 16
-  second_look: 0.03
+  second_look: 0.05
 training:
   views_per_photo: 6
   pasted_share: 0.2

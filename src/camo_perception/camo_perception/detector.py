@@ -52,6 +52,7 @@ class Detector:
         """`many_at_once` gives each core a frame of its own: more frames a second, but each takes longer."""
         self.settings = settings = settings or DetectorSettings()
         self.model = ModelFolder.open(settings.model or settings.preset)
+        self._own_level = round(255 * self.model.threshold)
         threads = settings.threads or core_count()
         onnx_file = prepare(self.model, settings.encoder_dir)
         self.backend: Backend = OpenVinoCpu(onnx_file, threads, streams=threads if many_at_once else 1)
@@ -61,10 +62,10 @@ class Detector:
             raise CamoError("a frame is a uint8 array of (rows, columns, BGR), as cv2.imread gives")
         check_size(*frame.shape[1::-1])
         settings = self.settings
-        level = max(1, round(255 * (settings.threshold or self.model.threshold)))
+        level = max(1, round(255 * settings.threshold)) if settings.threshold else self._own_level
         score = cv2.resize(next(self._score([frame])), frame.shape[1::-1])
-        self._refine(frame, score, level)
-        regions = _sure_regions(score, level)
+        self._refine(frame, score)
+        regions = self._sure_regions(score, level)
 
         tile_side = settings.smallest_object * self.model.architecture.size // SMALLEST_IN_INPUT
         if max(frame.shape) > UNTILED_UP_TO * tile_side:
@@ -74,9 +75,9 @@ class Detector:
         detections.sort(key=lambda detection: -detection.confidence)
         return Segmentation(score, paint_regions(regions, score.shape), detections)
 
-    def _refine(self, frame: Bgr, score: Array, level: int) -> None:
+    def _refine(self, frame: Bgr, score: Array) -> None:
         """Averages `score` with a closer look at what it shows. Small things gain most, and false alarms fade."""
-        box = cv2.boundingRect((score >= level // 2).view(np.uint8))
+        box = cv2.boundingRect((score >= self._own_level // 2).view(np.uint8))
         if 0 < box[2] * box[3] <= self.model.architecture.second_look * score.size:
             window = window_around(box, max(frame.shape) // 3, frame.shape, room=1.5)
             closer = next(look_again(frame, [window], self._score))
@@ -92,7 +93,9 @@ class Detector:
         tiled = merge_tiles(frame.shape, windows, self._score(frame[window] for window in windows))
         taken = paint_regions(known, score.shape)
         shortest = SHORTEST_SHARE * side * SMALLEST_IN_INPUT / self.model.architecture.size
-        finds = [r for r in _sure_regions(tiled, level) if max(r.box[2:]) >= shortest and not r.values(taken).any()]
+        finds = [
+            r for r in self._sure_regions(tiled, level) if max(r.box[2:]) >= shortest and not r.values(taken).any()
+        ]
         windows = [window_around(find.box, side, frame.shape, room=3) for find in finds]
         confirmed = []
         for find, (rows, columns), again in zip(finds, windows, look_again(frame, windows, self._score), strict=True):
@@ -109,8 +112,12 @@ class Detector:
                 raise CamoError(f"the model gave NaN on {self.backend.description}")
             yield cv2.convertScaleAbs(probability, alpha=255)
 
+    def _sure_regions(self, score: Array, level: int) -> list[Region]:
+        """An object's scores are near certainty but for its edge. A chance pattern's stay near the threshold."""
 
-def _sure_regions(score: Array, level: int) -> list[Region]:
-    """An object's scores are near certainty but for its edge. A chance pattern's stay near the threshold."""
-    sure = level + SURE_SHARE * (255 - level)
-    return [region for region in find_regions(score >= level) if region.values(score).mean() >= sure]
+        def is_sure(values: Array) -> bool:
+            # Less the halo that a low threshold adds, or lowering it would lose objects.
+            core = values[values >= min(self._own_level, values.max())]
+            return bool(core.mean() >= level + SURE_SHARE * (255 - level))
+
+        return [region for region in find_regions(score >= level) if is_sure(region.values(score))]

@@ -25,14 +25,15 @@ def pretrained_file(name: str, folder: str = "") -> Path:
     cached = huggingface_hub.try_to_load_from_cache(name, WEIGHTS_FILE)
     if isinstance(cached, str):
         return Path(cached)
-    log.info("Downloading the encoder %s from huggingface.co, once", name)
     try:
-        return Path(huggingface_hub.hf_hub_download(name, WEIGHTS_FILE, token=False))
+        file = Path(huggingface_hub.hf_hub_download(name, WEIGHTS_FILE, token=False))
     except Exception as error:  # the HTTP client, and so its exceptions, differ between releases
         raise CamoError(
             f"cannot download {name} from huggingface.co ({type(error).__name__}): "
             f"run `camo prepare` with a network, or give --encoder-dir a folder with its {WEIGHTS_FILE}"
         ) from error
+    log.info("Downloaded the encoder %s from huggingface.co; later runs need no network", name)
+    return file
 
 
 def sha256(file: Path) -> str:
