@@ -31,7 +31,7 @@ def find_passes(inputs: Sequence[Path]) -> list[Path]:
     return passes
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def _walk(path: Path, *, named: bool = True) -> Iterator[Path]:
     if is_bag(path) or is_survey(path):
         yield path
     elif is_survey(path / "survey"):  # a map: its own pictures are no photos
@@ -39,10 +39,11 @@ def _walk(path: Path) -> Iterator[Path]:
     elif path.is_dir():
         # An earlier map holds copies of the same passes, and counts only where the user names it.
         children = [child for child in sorted(visible_files(path), key=by_number) if not (child / "mask.tif").exists()]
-        inner = [found for child in children for found in _walk(child)]
+        inner = [found for child in children for found in _walk(child, named=False)]
         # Beside passes, a few pictures are screenshots or maps, and a camera's photos are JPEGs.
         photos = [photo for photo in _photos(path) if not inner or _is_jpeg(photo)]
-        yield from [path, *inner] if len(photos) > 2 * bool(inner) else inner
+        is_pass = len(photos) > 2 or (photos and not inner and (named or any(map(_is_jpeg, photos))))
+        yield from [path, *inner] if is_pass else inner
 
 
 def _is_jpeg(path: Path) -> bool:
