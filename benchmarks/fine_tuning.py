@@ -1,4 +1,4 @@
-"""`camo train` on 50 pairs of a scene that the presets do badly: the demo's decoy at noon, when it casts no shadow."""
+"""`camo train` on 50 pairs of a scene that the presets do badly: the demo's decoy through a noisy grey camera."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,9 +15,11 @@ from common import camo, table
 
 
 def photos(folder: Path, meadows: range, count: int) -> Path:
-    views = [view for seed in meadows for view in fly(Meadow.grown(seed), STARTS[1])]
+    views = [view for seed in meadows for view in fly(Meadow.grown(seed), STARTS[0])]
+    rng = np.random.default_rng(meadows.start)
     for number, view in enumerate(views[:count]):
-        write_picture(folder / "images" / f"{number}.jpg", view.picture)
+        grey = view.picture.mean(axis=2) + rng.normal(0, 12, view.material.shape)
+        write_picture(folder / "images" / f"{number}.jpg", grey.clip(0, 255).astype(np.uint8))
         write_picture(folder / "masks" / f"{number}.png", np.uint8(255) * (view.material == DECOY))
     return folder
 
