@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -16,7 +17,7 @@ KIND = "sensor_msgs/msg/Image"
 FORMS = ["mcap", "mcap zstd", "sqlite3", "ros1", "ros1 lz4", "ros1 bz2"]
 
 
-def record(form, folder):
+def record(form, folder, numbers=range(20), mode="STORAGE"):
     """The bag, and the file that holds its messages."""
     storage, _, packing = form.upper().partition(" ")
     if storage == "ROS1":
@@ -26,13 +27,13 @@ def record(form, folder):
     else:
         bag = rosbag2.Writer(folder / "run", version=8, storage_plugin=rosbag2.StoragePlugin[storage])
         if packing:
-            bag.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
+            bag.set_compression(rosbag2.CompressionMode[mode], rosbag2.CompressionFormat.ZSTD)
     with bag:
         types = get_typestore(Stores.ROS1_NOETIC) if storage == "ROS1" else TYPES
         connection = bag.add_connection("/eye", KIND, typestore=types)
-        for number, image in enumerate(IMAGES, 1):
-            data = TYPES.serialize_cdr(image, KIND)
-            bag.write(connection, number * 10**9, TYPES.cdr_to_ros1(data, KIND) if storage == "ROS1" else data)
+        for number in numbers:
+            data = TYPES.serialize_cdr(IMAGES[number], KIND)
+            bag.write(connection, (number + 1) * 10**9, TYPES.cdr_to_ros1(data, KIND) if storage == "ROS1" else data)
     return bag.path, bag.path if storage == "ROS1" else max(bag.path.iterdir(), key=lambda file: file.stat().st_size)
 
 
@@ -52,6 +53,23 @@ def test_whole_bags(tmp_path, form, caplog):
         (path / "metadata.yaml").unlink()
         assert np.array_equal(pictures_in(path), PICTURES)
     assert not caplog.records
+
+
+@pytest.mark.parametrize("mode", ["", "FILE", "MESSAGE"])
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_split_and_compressed_bags_with_and_without_metadata(tmp_path, storage, mode):
+    whole, names = tmp_path / "whole", []
+    whole.mkdir()
+    for number, part in enumerate(np.array_split(range(20), 11)):  # run_10 must come last
+        (tmp_path / str(number)).mkdir()
+        path, file = record(f"{storage} zstd" if mode else storage, tmp_path / str(number), part.tolist(), mode)
+        names.append(file.rename(whole / f"run_{number}{''.join(file.suffixes)}").name)
+    metadata = yaml.safe_load((path / "metadata.yaml").read_text())
+    metadata["rosbag2_bagfile_information"] |= {"relative_file_paths": names, "message_count": 20}
+    (whole / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    assert np.array_equal(pictures_in(whole), PICTURES)
+    (whole / "metadata.yaml").unlink()
+    assert np.array_equal(pictures_in(whole), PICTURES)
 
 
 @pytest.mark.parametrize("zeros", [0, 4096], ids=["cut", "cut and padded"])

@@ -56,6 +56,9 @@ def test_photos_as_people_save_them_give_one_mask(view, detector, tmp_path):
     cv2.imwrite(str(folder / "deep.tif"), view.picture.astype(np.uint16) * 257)
     (folder / "._plain.png").write_bytes(b"\0\5\26\7")
     (folder / "Thumbs.db").write_bytes(b"x")
+    for thumbnail in ("plain_thumb.jpg", "thumb_deep.jpg", "@eaDir/plain.png/SYNOPHOTO_THUMB_M.jpg"):
+        (folder / thumbnail).parent.mkdir(parents=True, exist_ok=True)
+        rgb.resize((64, 48)).save(folder / thumbnail)
     for _ in range(2):  # the second run must not take the first one's output for photos
         camo("detect", folder, "--out", folder / "out")
 

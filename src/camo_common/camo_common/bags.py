@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from camo_common.cut_bags import Record, whole_records
+from camo_common.cut_bags import ZSTD_MAGIC, Record, unpacked, whole_records
 from camo_common.encodings import is_depth
 from camo_common.errors import CamoError
 from camo_common.pictures import by_number, visible_files
 
-STORAGE_SUFFIXES = (".mcap", ".db3")
+STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 ROS1_SUFFIXES = (".bag", ".bag.active")
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 log = logging.getLogger(__name__)
@@ -26,14 +26,15 @@ def is_bag(path: Path) -> bool:
     if not (path / "metadata.yaml").is_file():
         # A recorder that lost power wrote no metadata. Its files are NAME_0, NAME_1 and so on.
         return len({file.stem.rpartition("_")[0] or file.stem for file in _storage_files(path)}) == 1 and all(
-            file.suffix in STORAGE_SUFFIXES or file.name.endswith(("-wal", "-shm")) for file in visible_files(path)
+            file.name.endswith((*STORAGE_SUFFIXES, "-wal", "-shm")) for file in visible_files(path)
         )
     return True
 
 
 def _storage_files(bag: Path) -> list[Path]:
-    files = [file for file in visible_files(bag) if file.suffix in STORAGE_SUFFIXES] if bag.is_dir() else [bag]
-    return sorted(files, key=by_number)
+    files = [file for file in visible_files(bag) if file.name.endswith(STORAGE_SUFFIXES)] if bag.is_dir() else [bag]
+    # A recorder removes a file once it has compressed it, so beside its original a .zstd may be unfinished.
+    return sorted((file for file in files if file.with_suffix("") not in files), key=by_number)
 
 
 @cache
@@ -121,6 +122,12 @@ class Bag:
                 yield topic, time_ns, bytes(cdr)
 
     def _records(self, topics: Collection[str] | None) -> Iterator[Record]:
+        for record in self._stored_records(topics):
+            # Only metadata.yaml would have told rosbags that each message is compressed.
+            is_packed = not self._is_ros1 and bytes(record.data[:4]) == ZSTD_MAGIC
+            yield record._replace(data=unpacked(b"zstd", record.data).read()) if is_packed else record
+
+    def _stored_records(self, topics: Collection[str] | None) -> Iterator[Record]:
         if not self._reader:
             for file in _storage_files(self.path):
                 yield from (record for record in whole_records(file) if topics is None or record.topic in topics)

@@ -7,12 +7,13 @@ import struct
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
 import lz4.frame
 import zstandard
 
-MCAP_MAGIC, ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
+MCAP_MAGIC, ROS1_MAGIC, ZSTD_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
 # These give what they can of a stream that breaks off.
 DECOMPRESSORS = {
     b"zstd": lambda: zstandard.ZstdDecompressor().decompressobj(),
@@ -32,7 +33,12 @@ class Record(NamedTuple):
 def whole_records(path: Path) -> Iterator[Record]:
     """The messages of one file, as far as they are whole."""
     with path.open("rb") as file, suppress(*DAMAGE):
-        if path.suffix == ".db3":
+        if path.suffix == ".zstd":
+            with TemporaryDirectory() as folder:
+                with (plain := Path(folder, path.stem)).open("wb") as target, suppress(zstandard.ZstdError):
+                    zstandard.ZstdDecompressor().copy_stream(file, target)
+                yield from whole_records(plain)
+        elif path.suffix == ".db3":
             yield from _sqlite_records(path)
         elif path.suffix == ".mcap" and file.read(len(MCAP_MAGIC)) == MCAP_MAGIC:
             yield from _mcap_records(file, {}, {})
@@ -58,7 +64,7 @@ def _mcap_records(file: BinaryIO, schemas: dict[int, str], channels: dict[int, t
         if head[0] == 0x06:  # a chunk
             record.seek(28)
             compression = _sized(record)
-            yield from _mcap_records(_unpacked(compression, content[record.tell() + 8 :]), schemas, channels)
+            yield from _mcap_records(unpacked(compression, content[record.tell() + 8 :]), schemas, channels)
         elif head[0] == 0x03:
             (schema,) = struct.unpack("<H", record.read(2))
             schemas[schema] = _sized(record).decode()
@@ -77,7 +83,7 @@ def _ros1_records(file: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> 
         is_chunk = header[b"op"] == b"\x05"
         content, is_whole = _read(file, length or is_chunk * 2**32)  # the open chunk has no length yet
         if is_chunk:
-            yield from _ros1_records(_unpacked(header[b"compression"], content), connections)
+            yield from _ros1_records(unpacked(header[b"compression"], content), connections)
         elif header[b"op"] == b"\x07":
             kind = _fields(content)[b"type"].decode().replace("/", "/msg/")
             connections[header[b"conn"]] = header[b"topic"].decode(), kind
@@ -103,5 +109,5 @@ def _read(file: BinaryIO, length: int) -> tuple[bytes, bool]:
     return file.read(min(length, left)), length <= left
 
 
-def _unpacked(compression: bytes, content: bytes) -> BinaryIO:
+def unpacked(compression: bytes, content: bytes) -> BinaryIO:
     return io.BytesIO(content if compression in (b"", b"none") else DECOMPRESSORS[compression]().decompress(content))

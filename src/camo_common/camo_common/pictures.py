@@ -16,6 +16,8 @@ from camo_common.errors import CamoError
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
 MAX_PIXELS = 120_000_000
+_SYSTEM_FOLDERS = ("@eadir", "__macosx", "$recycle.bin", "system volume information", "thumbnails", "thumbs")
+_THUMBNAIL_MARK = re.compile(r"^thumb(nail)?[-_.]|[-_.]thumb(nail)?$", re.IGNORECASE)
 _REDUCED = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2}
 
 # Our errors name the cause in one line; these would add their own.
@@ -28,8 +30,10 @@ def is_picture(path: Path) -> bool:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """What a user sees in a folder: no `._` companions, `.thumbnails` or other hidden entries."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    """What a user put into a folder: no `._` companions, other hidden entries, or thumbnails of its files."""
+    paths = sorted(p for p in folder.iterdir() if not p.name.startswith(".") and p.name.lower() not in _SYSTEM_FOLDERS)
+    originals = {name for path in paths for name in (path.stem, path.name)}
+    return [p for p in paths if (original := _THUMBNAIL_MARK.sub("", p.stem)) == p.stem or original not in originals]
 
 
 def by_number(path: Path) -> list[str]:
