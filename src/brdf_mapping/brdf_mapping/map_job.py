@@ -25,6 +25,10 @@ def mapped_extent(survey: Survey) -> dict[str, int]:
         return {"frames": 0, "passes": 0}
 
 
+def forget_extent(survey: Survey) -> None:
+    (survey.path / MAP_FOLDER / EXTENT_FILE).unlink(missing_ok=True)
+
+
 class MapJob:
     def __init__(self, survey: Survey, settings: MapSettings) -> None:
         self.survey = survey

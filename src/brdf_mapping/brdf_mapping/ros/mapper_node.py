@@ -10,12 +10,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, NavSatFix
 from std_srvs.srv import Trigger
 
-from brdf_mapping.map_job import MAP_FOLDER, MapJob, mapped_extent
+from brdf_mapping.map_job import MAP_FOLDER, mapped_extent
+from brdf_mapping.map_queue import MapQueue
 from brdf_mapping.ros.map_messages import TOPICS, map_messages
 from brdf_mapping.settings import MapperNodeSettings
+from brdf_mapping.survey.clock_steps import ClockSteps
 from brdf_mapping.survey.recorder import CANNOT_STORE, Recorder
 from brdf_mapping.survey.sites import Sites
 from brdf_mapping.survey.store import Survey
+from camo_common.errors import in_one_line
 from camo_common.ros.camera_node import CameraNode, run_node
 from camo_common.ros.health import ERROR, OK, WARN, Health
 from camo_common.ros.listener import Listener
@@ -39,15 +42,14 @@ class MapperNode(CameraNode[MapperNodeSettings]):
 
     def configure(self, undo: ExitStack) -> None:
         self._sites = Sites(Path(self.settings.survey_dir).expanduser().absolute())
+        undo.enter_context(self._sites.claimed())
         self._recorder = Recorder(self._sites.survey_for, self.settings)
         self._recorder.survey = self._sites.oldest_first()[-1]
-        self._recorder.on_pass_end = self._want_map
-        self._job: MapJob | None = None
-        self._to_map: list[Survey] = []
-        self._tried: dict[Path, int] = {}  # a survey's frames when its last map was begun
+        self._maps, self._clock_steps = MapQueue(), ClockSteps()
+        self._recorder.on_pass_end, self._recorder.on_frame = self._maps.want, self._clock_steps.note
         self._map_failure = ""
         self._mapped = {"frames": 0, "passes": 0}
-        undo.callback(self._stop_mapping)
+        undo.callback(self._maps.stop)
         self._outputs = {name: self.output(kind, f"~/{name}", LATCHED) for name, kind in TOPICS.items()}
         self._status = self.output(SurveyStatus, "~/status", LATCHED)
         if TFMessage:
@@ -71,10 +73,11 @@ class MapperNode(CameraNode[MapperNodeSettings]):
         if mapped_extent(self._survey)["frames"]:
             self._publish_map(self._survey)
         for survey in self._sites.oldest_first():  # a pass may have ended with the power
-            self._want_map(survey)
+            self._maps.want(survey)
 
     def tick(self) -> None:
         if self.camera:
+            self._follow_clock()
             self._follow_camera(self.camera.silence or 0)
             self._follow_mapping()
             self._publish_status()
@@ -86,10 +89,8 @@ class MapperNode(CameraNode[MapperNodeSettings]):
             "survey": survey.path,
             "passes": len(survey.passes),
             "frames_stored": len(survey.frames),
-            "frames_received": camera.received,
-            "frames_lost": camera.lost,
             "frames_bad": recorder.skipped.total(),
-            "mapping": self._job is not None,
+            "mapping": self._maps.is_busy,
         }
         if recorder.problem.startswith(CANNOT_STORE):
             return Health(ERROR, "not recording", f"a frame is lost, since {recorder.problem}", values)
@@ -109,41 +110,38 @@ class MapperNode(CameraNode[MapperNodeSettings]):
 
     def _on_image(self, image: Any) -> None:
         self._recorder.sensors.settings = self.settings
-        self._recorder.add_image(image)
+        self._follow_clock()
+        if not self._clock_steps.is_settling:
+            self._recorder.add_image(image)
 
     def _follow_camera(self, silence: float) -> None:
         self._recorder.catch_up(wait=silence < 1)
         if silence > self.settings.pass_gap:
             self._recorder.end_pass()
         elif silence > self.settings.stale_after:  # as at the end of a bag: show what there is
-            self._want_map(self._survey)
+            self._maps.want(self._survey)
 
-    def _want_map(self, survey: Survey) -> None:
-        if survey not in self._to_map:
-            self._to_map.append(survey)
+    def _follow_clock(self) -> None:
+        if step := self._clock_steps.pending_ns:
+            self._recorder.catch_up(wait=False)
+            try:
+                for survey in self._clock_steps.mend(step):
+                    self.get_logger().info(
+                        f"The clock moved by {step / 1e9:+.0f} s, and so did frames in {survey.path}"
+                    )
+                    self._maps.want_anew(survey)
+                    self._recorder.shift_time(step if survey is self._survey else 0)
+            except OSError as error:
+                self.get_logger().error(f"The clock was set, but stored frames keep its old time: {in_one_line(error)}")
 
     def _follow_mapping(self) -> None:
-        if self._job and (result := self._job.result()):
-            (made, words), survey, self._job = result, self._job.survey, None
-            self.get_logger().info(
-                f"{words} Open {survey.path / MAP_FOLDER}/report.html" if made else f"No map: {words}"
-            )
+        for survey, made, words in self._maps.advance(self.settings):
+            report = survey.path / MAP_FOLDER / "report.html"
+            self.get_logger().info(f"{words} Open {report}" if made else f"No map: {words}")
             if survey is self._survey:
                 self._map_failure = "" if made else words
                 if made:
                     self._publish_map(survey)
-        while self._to_map and not self._job:
-            survey = self._to_map.pop(0)
-            if len(survey.frames) not in (0, self._tried.get(survey.path), mapped_extent(survey)["frames"]):
-                self._tried[survey.path] = len(survey.frames)
-                try:
-                    self._job = MapJob(survey, self.settings)
-                except OSError as error:
-                    self._map_failure = f"mapping cannot start: {error.strerror}"
-
-    def _stop_mapping(self) -> None:
-        if self._job:
-            self._job.stop()
 
     def _publish_map(self, survey: Survey) -> None:
         try:
@@ -159,7 +157,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
         status = SurveyStatus(
             header=self.header(self.settings.map_frame),
             recording=self._recorder.open_pass is not None,
-            mapping=self._job is not None,
+            mapping=self._maps.is_busy,
             passes=len(self._survey.passes),
             frames=len(self._survey.frames),
             mapped_passes=self._mapped["passes"],

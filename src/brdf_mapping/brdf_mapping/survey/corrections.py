@@ -32,4 +32,4 @@ def restart_pass(survey: Survey, start: str) -> None:
     except (ValueError, TypeError) as error:
         raise CamoError(f"{start!r} is not a pass of the survey and a time, like 2=2026-06-18T09:30+02:00") from error
     for frame in frames:
-        survey.amend(frame, replace(frame.shot, time_ns=frame.shot.time_ns + shift, guessed_utc_offset=None))
+        survey.shift_time(frame, shift)

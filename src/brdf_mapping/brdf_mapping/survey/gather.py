@@ -8,7 +8,7 @@ from pathlib import Path
 
 from brdf_mapping.settings import InputSettings
 from brdf_mapping.survey.corrections import corrected, restart_pass
-from brdf_mapping.survey.from_bag import add_bag
+from brdf_mapping.survey.from_bag import BagFeed
 from brdf_mapping.survey.from_photos import add_photos
 from brdf_mapping.survey.sites import other_sites
 from brdf_mapping.survey.store import SITE_REACH_M, Cache, Survey, is_survey
@@ -55,11 +55,12 @@ def _photos(folder: Path) -> list[Path]:
 
 
 def gather(passes: Sequence[Path], survey: Survey, settings: InputSettings) -> None:
+    bags = BagFeed(survey, settings)
     for path in passes:
         if is_survey(path):
             _add_survey(Survey(path), survey, settings)
         elif is_bag(path):
-            add_bag(path, survey, settings)
+            bags.add(path)
         else:
             add_photos(_photos(path), survey, settings)
         if stray := survey.pass_of_another_site():

@@ -2,12 +2,13 @@
 
 from collections import Counter, deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from brdf_mapping.settings import RecordSettings
-from brdf_mapping.survey.frame import Place, Shot, metres_between
+from brdf_mapping.survey.frame import Frame, Place, Shot, metres_between
 from brdf_mapping.survey.sensors import Sensors
 from brdf_mapping.survey.store import Survey
 from camo_common.arrays import Bgr
@@ -32,6 +33,7 @@ class Recorder:
         self.survey: Survey | None = None  # of the latest pass
         self.open_pass: int | None = None
         self.on_pass_end: Callable[[Survey], None] = lambda survey: None
+        self.on_frame: Callable[[Survey, Frame], None] = lambda survey, frame: None
         self._survey_for = survey_for
         self._waiting: deque[Any] = deque()
         self._images = 0  # in the open pass
@@ -68,6 +70,12 @@ class Recorder:
         self._close_pass()
         self._paused |= pause
 
+    def shift_time(self, by_ns: int) -> None:
+        """The stamps are about to jump by that much, which is no gap."""
+        if self._last_stamp is not None and self._last_kept:
+            self._last_stamp += by_ns
+            self._last_kept = replace(self._last_kept, time_ns=self._last_kept.time_ns + by_ns)
+
     def _close_pass(self) -> None:
         ended, self.open_pass, self._images = self.open_pass, None, 0
         if ended and self.survey:
@@ -101,7 +109,7 @@ class Recorder:
                 self._close_pass()
                 self._images = 1
             self.survey, self.open_pass = survey, self.open_pass or survey.new_pass()
-            survey.add(self.open_pass, self._images, _as_jpeg(image, picture), shot)
+            self.on_frame(survey, survey.add(self.open_pass, self._images, _as_jpeg(image, picture), shot))
         self._last_kept = shot
 
 

@@ -1,9 +1,12 @@
 """The surveys of a robot that is taken from site to site."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from brdf_mapping.survey.frame import Place
-from brdf_mapping.survey.store import Survey, is_survey
+from brdf_mapping.survey.store import MARKER, Survey, is_survey
+from camo_common.errors import CamoError
 
 OTHER_SITES = "other_sites"
 
@@ -18,6 +21,20 @@ class Sites:
     def __init__(self, folder: Path) -> None:
         self.first = Survey.open_or_create(folder)
         self._others = [Survey(path) for path in other_sites(folder)]
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Two nodes in one folder would overwrite each other's map. The claim ends with the process."""
+        import fcntl  # Windows has none, and there only commands run
+
+        with (self.first.path / MARKER).open("rb") as marker:
+            try:
+                fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise CamoError(
+                    f"another mapper stores into {self.first.path}: give each its own survey_dir"
+                ) from error
+            yield
 
     def oldest_first(self) -> list[Survey]:
         """By their last frames."""

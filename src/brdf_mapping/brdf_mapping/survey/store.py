@@ -73,7 +73,7 @@ class Survey:
         sync_folder(self.path)
         return number
 
-    def add(self, pass_number: int, number: int, picture: bytes | Path, shot: Shot) -> None:
+    def add(self, pass_number: int, number: int, picture: bytes | Path, shot: Shot) -> Frame:
         """Takes a JPEG's bytes, or a picture file. The frame exists once its .json does."""
         stem = self._folder(pass_number) / f"{number:06}"
         file = stem.with_suffix(picture.suffix.lower() if isinstance(picture, Path) else ".jpg")
@@ -84,12 +84,15 @@ class Survey:
         write_atomically(stem.with_suffix(".json"), shot.to_json())
         self.frames.append(Frame(pass_number, number, file, shot))
         self._identities.add(shot.identity)
+        return self.frames[-1]
 
-    def amend(self, frame: Frame, shot: Shot) -> None:
+    def shift_time(self, frame: Frame, by_ns: int) -> Frame:
         """The survey then holds both the old shot and the new one, as far as `holds` says."""
+        shot = replace(frame.shot, time_ns=frame.shot.time_ns + by_ns, guessed_utc_offset=None)
         write_atomically(frame.picture_file.with_suffix(".json"), shot.to_json())
-        self.frames[self.frames.index(frame)] = replace(frame, shot=shot)
+        self.frames[self.frames.index(frame)] = shifted = replace(frame, shot=shot)
         self._identities.add(shot.identity)
+        return shifted
 
     def _folder(self, pass_number: int) -> Path:
         return self.path / f"pass_{pass_number:03}"
