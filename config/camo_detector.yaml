@@ -21,3 +21,9 @@
     image_transport: raw
     # Seconds with no image until the camera counts as stale
     stale_after: 3.0
+    # Where to save the frame and mask of each confirmed detection; empty saves none
+    trap_dir: ""
+    # Megabytes past which the oldest of them are deleted
+    trap_budget_mb: 1000.0
+    # Seconds until an object still in view is saved again
+    trap_interval: 10.0

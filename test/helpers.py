@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,12 +16,21 @@ from camo_bringup.demo.recording import header, message
 from camo_common.attitude import mount_attitude, yaw_pitch_roll
 
 ROOT = Path(__file__).parents[1]
-BIN = Path(sys.executable).parent
+# pip puts every program beside Python. colcon puts the command on the PATH, and each node in its package's lib/.
+PREFIXES = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+NODE_FOLDERS = [f"{prefix}/lib/{package}" for prefix in PREFIXES for package in ("camo_perception", "brdf_mapping")]
+PATH = os.pathsep.join([*NODE_FOLDERS, str(Path(sys.executable).parent), os.environ["PATH"]])
 HIDDEN = np.array([DECOY_PLACE, *(tarp[:2] for tarp in TARPS)])
 
 
+def program(name):
+    return shutil.which(name, path=PATH)
+
+
 def run(*arguments, **options):
-    return subprocess.run([BIN / "camo", *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    return subprocess.run(
+        [program("camo"), *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+    )
 
 
 def camo(*arguments, **options):

@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 from camo_bringup.demo.recording import CAMERA, TOPICS
 from camo_common.ros.images import to_image
 
-from helpers import BIN
+from helpers import program
 
 
 class Bench(ExitStack):
@@ -36,18 +36,18 @@ class Bench(ExitStack):
         self.callback(process.terminate)
         return process
 
-    def start(self, name, **parameters):
+    def start(self, name, *, env=None, **parameters):
         self._diagnostics.clear()
-        return self.spawn(*self.command(name, **parameters))
+        return self.spawn(*self.command(name, **parameters), env=env)
 
     def command(self, name, **parameters):
         settings = [part for key, value in parameters.items() for part in ("-p", f"{key}:={value}")]
-        return [BIN / name, "--ros-args", "-r", f"__ns:={self.namespace}", *settings]
+        return [program(name), "--ros-args", "-r", f"__ns:={self.namespace}", *settings]
 
     def play(self, *bags, rate, remaps=None):
         remaps = remaps or {CAMERA: "image/compressed", **{topic: own for own, topic in TOPICS.items()}}
         pairs = [f"{topic}:={self.namespace}/{own}" for topic, own in remaps.items()]
-        player = self.spawn(BIN / "camo", "play", *bags, "--rate", rate, "--remap", *pairs)
+        player = self.spawn(program("camo"), "play", *bags, "--rate", rate, "--remap", *pairs)
         self.until(lambda: player.poll() is not None)
         assert player.returncode == 0
 
@@ -90,8 +90,12 @@ class Bench(ExitStack):
         transition = Transition(id=getattr(Transition, f"TRANSITION_{label.upper()}"))
         return self.call(ChangeState, f"{node}/change_state", transition=transition).success
 
-    def camera(self, picture, qos=5):
-        """A publisher on `image`, and a function that sends the picture."""
-        publisher = self.node.create_publisher(Image, "image", qos)
+    def camera(self, picture, qos=5, topic="image"):
+        """A publisher, and a function that sends the picture."""
+        publisher = self.node.create_publisher(Image, topic, qos)
         image = to_image(picture, Header(frame_id="eye"))
         return publisher, lambda: publisher.publish(image)
+
+
+def values(status):
+    return {value.key: value.value for value in status.values}

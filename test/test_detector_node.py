@@ -1,5 +1,6 @@
 import signal
 import subprocess
+import time
 
 import cv2
 import numpy as np
@@ -14,6 +15,8 @@ from helpers import iou
 msg = pytest.importorskip("camo_msgs.msg", reason="ROS 2 and camo_msgs are not installed")
 from rclpy.qos import qos_profile_sensor_data  # noqa: E402
 from sensor_msgs.msg import Image  # noqa: E402
+
+from ros_bench import values  # noqa: E402
 
 NODE = "camo_detector"
 
@@ -60,9 +63,8 @@ def test_it_hears_any_camera_and_outlives_bad_frames(ros, passes):
         ros.state(NODE, "bad frame", meanwhile=lambda bad=bad: publisher.publish(bad))
     status = ros.state(NODE, "detecting", meanwhile=send)
     ros.until(lambda: masks[-1].width == 1920, meanwhile=send)
-    values = {value.key: value.value for value in status.values}
-    assert int(values["frames_bad"]) >= 3
-    assert values["backend"].startswith("OpenVINO")
+    assert int(values(status)["frames_bad"]) >= 3
+    assert values(status)["backend"].startswith(("OpenVINO", "TensorRT"))
     (subscription,) = ros.node.get_subscriptions_info_by_topic(publisher.topic_name)
     assert subscription.qos_profile.reliability.name == "RELIABLE"
 
@@ -101,6 +103,47 @@ def test_lifecycle_and_parameters(ros, passes):
     assert ros.transition(NODE, "active_shutdown")
     node.terminate()
     assert node.wait(20) == 0
+
+
+def test_cv_bridge_reads_the_images_and_the_trap_saves_them(ros, passes, detector, tmp_path):
+    bridge, picture = pytest.importorskip("cv_bridge").CvBridge(), passes[0][7].picture[:, :601]  # an odd width
+    images = {name: ros.collect(Image, f"{NODE}/{name}") for name in ("mask", "probability", "overlay")}
+    ros.start(NODE, trap_dir=tmp_path / "trap", use_sim_time=True)  # with a /clock that never comes
+    _, send = ros.camera(picture)
+    ros.until(lambda: all(images.values()) and list(tmp_path.glob("trap/*.json")), meanwhile=send)
+    found = detector(picture)
+    assert np.array_equal(bridge.imgmsg_to_cv2(images["mask"][0], "mono8"), found.mask)
+    assert np.array_equal(bridge.imgmsg_to_cv2(images["probability"][0], "mono8"), found.score)
+    assert np.array_equal(bridge.imgmsg_to_cv2(images["overlay"][0], "rgb8")[:20, :, ::-1], picture[:20])
+    assert np.array_equal(cv2.imread(str(min(tmp_path.glob("trap/*_mask.png"))), 0), found.mask)
+    assert int(values(ros.state(NODE, "detecting", meanwhile=send))["trap_saved"]) >= 1
+
+
+def test_vision_msgs(ros, passes, detector):
+    vision = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
+    arrays = ros.collect(vision.Detection2DArray, f"{NODE}/detections_2d")
+    ros.start(NODE)
+    ros.until(lambda: arrays, meanwhile=ros.camera(passes[0][7].picture)[1])
+    (heard,), (found,) = arrays[0].detections, detector(passes[0][7].picture).detections
+    box, middle = heard.bbox, heard.bbox.center.position
+    assert (middle.x - box.size_x / 2, middle.y - box.size_y / 2, box.size_x, box.size_y) == found.box
+    assert (heard.id, heard.header.frame_id, heard.results[0].hypothesis.score) == ("1", "eye", found.confidence)
+
+
+def test_unheard_it_only_checks_and_lost_frames_are_reported(ros):
+    node = ros.start(NODE, preset="fast")
+    _, send = ros.camera(np.zeros((480, 640, 3), np.uint8))
+    status = ros.state(NODE, "nothing seen: nobody subscribes", meanwhile=send)
+    assert values(status)["frames_lost"] == "0"
+    ros.until(lambda: float(values(ros.state(NODE, "nothing seen", send))["rate_hz"]) > 0)
+    assert float(values(ros.state(NODE, "nothing seen", send))["rate_hz"]) < 2.1
+
+    node.send_signal(signal.SIGSTOP)
+    for _ in range(40):  # more than the publisher keeps
+        send()
+        time.sleep(0.01)
+    node.send_signal(signal.SIGCONT)
+    assert int(values(ros.state(NODE, "nothing seen: frames are lost", meanwhile=send))["frames_lost"]) > 0
 
 
 @pytest.mark.parametrize(("name", "value"), [("threshold", 3.5), ("preset", "best"), ("threads", "many")])

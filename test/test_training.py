@@ -20,7 +20,7 @@ from camo_perception.pairs import read_mask
 from camo_perception.settings import DetectorSettings
 from camo_perception.training.recipe import read_recipe
 
-from helpers import BIN, ROOT, camo, refusal
+from helpers import ROOT, camo, program, refusal
 
 torch = pytest.importorskip("torch")
 from camo_perception.model.build import build_network  # noqa: E402
@@ -83,7 +83,7 @@ def test_a_new_network_learns_resumes_and_runs_as_in_torch(photos, tmp_path):
         "training: {epochs: 8, learning_rate: 1e-2, validation_share: 0.25}\n"
     )
     arguments = ["train", photos, "--recipe", recipe, "--out", model]
-    with subprocess.Popen([BIN / "camo", *arguments]) as first:
+    with subprocess.Popen([program("camo"), *arguments]) as first:
         while first.poll() is None and not list(tmp_path.glob("model.training/*/checkpoint-*")):
             time.sleep(0.05)
         first.kill()

@@ -16,10 +16,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "camo"
 
 
+def prepared_file(model: ModelFolder) -> Path:
+    identity = f"{sha256(model.graph_file)} {sha256(model.weights_file)} {model.encoder_sha256}"
+    return cache_folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.onnx"
+
+
 def prepare(model: ModelFolder, encoder_dir: str = "") -> Path:
     """The model's ONNX file. Only the first call needs the encoder, and so perhaps a network."""
-    identity = f"{sha256(model.graph_file)} {sha256(model.weights_file)} {model.encoder_sha256}"
-    file = cache_folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.onnx"
+    file = prepared_file(model)
     if not file.exists():
         joined = _join(model, encoder_dir)
         file.parent.mkdir(parents=True, exist_ok=True)

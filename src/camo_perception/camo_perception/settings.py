@@ -26,6 +26,13 @@ class DetectorSettings(ModelSettings):
 
 
 @dataclass(frozen=True)
-class DetectorNodeSettings(NodeSettings, DetectorSettings):
+class TrapSettings(Settings):
+    trap_dir: str = setting("", "Where to save the frame and mask of each confirmed detection; empty saves none")
+    trap_budget_mb: float = setting(1000.0, "Megabytes past which the oldest of them are deleted", bounds=(0.1, 10**7))
+    trap_interval: float = setting(10.0, "Seconds until an object still in view is saved again", bounds=(0, 86_400))
+
+
+@dataclass(frozen=True)
+class DetectorNodeSettings(NodeSettings, TrapSettings, DetectorSettings):
     # Large enough that a 1080p frame is searched whole.
     smallest_object: int = setting(120, SMALLEST_OBJECT, bounds=(16, 100_000))

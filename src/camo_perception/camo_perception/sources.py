@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from camo_common.bags import Bag, is_bag
 from camo_common.encodings import decode_image, stamp_ns
 from camo_common.errors import CamoError
 from camo_common.pictures import check_size, is_picture, read_picture, visible_files
+from camo_common.topics import topic_folder
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm", ".mpg", ".mts")
 RESULTS_FILE = "detections.json"
@@ -49,11 +49,6 @@ class Frame:
     @property
     def name(self) -> str:
         return self.sequence if self.number is None else f"{self.sequence}/{self.number:06}"
-
-
-def topic_folder(topic: str) -> str:
-    """/camera/image_raw gives camera_image_raw."""
-    return re.sub(r"\W", "_", topic.strip("/"))
 
 
 def find_sources(inputs: Sequence[Path], taken: dict[str, str]) -> list[Source]:

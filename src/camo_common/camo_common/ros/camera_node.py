@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 import rclpy
@@ -19,6 +20,7 @@ from std_msgs.msg import Header
 
 from camo_common.errors import CamoError, failing_in_one_line, in_one_line
 from camo_common.ros.health import ERROR, OK, STALE, WARN, Health
+from camo_common.ros.images import camera_topics
 from camo_common.ros.listener import Listener
 from camo_common.ros.parameters import Parameters
 from camo_common.settings import NodeSettings
@@ -26,6 +28,7 @@ from camo_common.settings import NodeSettings
 AnySettings = TypeVar("AnySettings", bound=NodeSettings)
 RETRY_SECONDS = 15  # at boot, a disk or the network may come late
 SUCCESS = TransitionCallbackReturn.SUCCESS
+LOSING = "frames are lost on their way: start the camera's driver through camera_launch, or with config/fastdds.xml"
 
 
 class CameraNode(LifecycleNode, ABC, Generic[AnySettings]):
@@ -41,7 +44,7 @@ class CameraNode(LifecycleNode, ABC, Generic[AnySettings]):
         self._listeners: list[Listener] = []
         self._start_at = time.monotonic() if self.settings.autostart else None
         self._failure = self._logged = ""
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         # A steady clock, since simulated time stands still when its bag does.
         self.create_timer(1.0, self.tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -99,7 +102,7 @@ class CameraNode(LifecycleNode, ABC, Generic[AnySettings]):
         for listener in self._listeners:
             listener.match_publishers()
         if self.camera:
-            self._report(self.health(self.camera))
+            self._report(self._with_camera(self.health(self.camera), self.camera))
         elif self._failure:
             self._report(Health(ERROR, "cannot start", self._failure))
         else:
@@ -134,9 +137,15 @@ class CameraNode(LifecycleNode, ABC, Generic[AnySettings]):
         self.on_deactivate(state)
         return self.on_cleanup(state)
 
+    def _with_camera(self, health: Health, camera: Listener) -> Health:
+        values = {"camera_hz": round(camera.rate, 1), "frames_received": camera.received, "frames_lost": camera.lost}
+        if health.level == OK and camera.is_losing:
+            health = replace(health, level=WARN, detail=LOSING)
+        return replace(health, values=values | health.values)
+
     def _report(self, health: Health) -> None:
         status = health.to_status(self.get_fully_qualified_name()[1:], self.camera.topic if self.camera else "")
-        self._diagnostics.publish(DiagnosticArray(header=self.header(), status=[status]))
+        self.diagnostics.publish(DiagnosticArray(header=self.header(), status=[status]))
         state = "well" if health.level == OK else health.state
         if state != self._logged:
             self._logged = state
@@ -146,13 +155,7 @@ class CameraNode(LifecycleNode, ABC, Generic[AnySettings]):
                 self.get_logger().warning(health.message)
 
     def _topic_hint(self, wanted: str) -> str:
-        kinds = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
-        cameras = [
-            topic
-            for topic, types in self.get_topic_names_and_types()
-            if kinds.intersection(types) and self.count_publishers(topic) and topic != wanted
-            if not topic.endswith(("/mask", "/probability", "/overlay", "/orthophoto"))
-        ]
+        cameras = [topic for topic in camera_topics(self) if topic != wanted]
         return f"; remap `image` or set image_transport to read {' or '.join(cameras[:4])}" if cameras else ""
 
 

@@ -1,12 +1,25 @@
-"""Arrays as ROS images."""
+"""Arrays as ROS images, and the topics that carry a camera's."""
 
 import array
 
 import numpy as np
-from sensor_msgs.msg import Image
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from camo_common.arrays import Array
+
+KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+OWN_OUTPUTS = ("/mask", "/probability", "/overlay", "/orthophoto")
+
+
+def camera_topics(node: Node) -> dict[str, type]:
+    """Those that have a publisher now, with their message types."""
+    return {
+        topic: KINDS[types[0]]
+        for topic, types in node.get_topic_names_and_types()
+        if types[0] in KINDS and node.count_publishers(topic) and not topic.endswith(OWN_OUTPUTS)
+    }
 
 
 def to_image(picture: Array, header: Header) -> Image:

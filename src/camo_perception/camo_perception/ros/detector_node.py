@@ -1,43 +1,57 @@
 """camo_detector: segments each camera frame."""
 
+import time
 from contextlib import ExitStack
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from camo_msgs import msg
-from sensor_msgs.msg import Image, RegionOfInterest
+from sensor_msgs.msg import Image
 
 from camo_common.arrays import Bgr
-from camo_common.encodings import decode_image
-from camo_common.errors import CamoError
+from camo_common.encodings import decode_image, stamp_ns
+from camo_common.errors import CamoError, in_one_line
 from camo_common.overlay import draw_overlay
 from camo_common.ros.camera_node import CameraNode, run_node
 from camo_common.ros.health import ERROR, OK, WARN, Health
 from camo_common.ros.images import to_image
 from camo_common.ros.listener import Listener
-from camo_perception.detector import Detection, Detector
+from camo_common.topics import topic_folder
+from camo_perception.camera_trap import CameraTrap
+from camo_perception.detector import Detector
+from camo_perception.ros.detection_messages import ARRAYS
 from camo_perception.ros.newest_frame import NewestFrame
 from camo_perception.settings import DetectorNodeSettings, ModelSettings
-from camo_perception.tracker import Sighting, Thumbnail, Tracker
+from camo_perception.tracker import Thumbnail, Tracker
 
 NAME = "camo_detector"
 QUEUE = 5
 LOG_EVERY_SECONDS = 10
+IMAGES = {
+    "mask": lambda picture, found: found.mask,
+    "probability": lambda picture, found: found.score,
+    "overlay": lambda picture, found: draw_overlay(picture, found.mask),
+}
 
 
 class DetectorNode(CameraNode[DetectorNodeSettings]):
     def __init__(self) -> None:
-        super().__init__(NAME, DetectorNodeSettings, {declared.name for declared in fields(ModelSettings)})
+        super().__init__(NAME, DetectorNodeSettings, {"trap_dir", *(one.name for one in fields(ModelSettings))})
 
     def configure(self, undo: ExitStack) -> None:
         self._detector = Detector(self.settings)
         undo.callback(delattr, self, "_detector")
-        self._images = {name: self.output(Image, f"~/{name}", QUEUE) for name in ("mask", "probability", "overlay")}
-        self._detections = self.output(msg.DetectionArray, "~/detections", QUEUE)
+        self._trap = None
+        if self.settings.trap_dir:
+            camera = topic_folder(self.resolve_topic_name("image"))
+            self._trap = CameraTrap(Path(self.settings.trap_dir).expanduser(), camera)
+        kinds = dict.fromkeys(IMAGES, Image) | {name: kind for name, (kind, _) in ARRAYS.items()}
+        self._outputs = {name: self.output(kind, f"~/{name}", QUEUE) for name, kind in kinds.items()}
 
     def activate(self, undo: ExitStack) -> None:
         self._tracker = Tracker()
         self._bad_frames = 0
+        self._next_check = 0.0
         self._latest = OK, "nothing seen", ""
         self._worker = NewestFrame(self._handle)
         undo.callback(self._worker.close)
@@ -48,56 +62,58 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         values = {
             "rate_hz": round(rate, 1),
             "latency_ms": round(1000 * latency),
-            "frames_received": camera.received,
             "frames_dropped": self._worker.dropped,
-            "frames_lost": camera.lost,
             "frames_bad": self._bad_frames,
             "model": self.settings.model or self.settings.preset,
             "backend": self._detector.backend.description,
         }
+        if self._trap:
+            values |= {"trap_saved": self._trap.saved, "trap_deleted": self._trap.deleted}
         level, state, detail = self.camera_trouble(camera) or self._latest
+        if level == OK and not self._is_wanted():
+            detail = "nobody subscribes, so one frame a second is checked"
         return Health(level, state, detail, values)
 
-    def _handle(self, image: Any) -> None:
+    def _is_wanted(self) -> bool:
+        return bool(self._trap) or any(output.get_subscription_count() for output in self._outputs.values())
+
+    def _handle(self, image: Any) -> bool:
+        """Whether the model ran."""
+        is_wanted = self._is_wanted()
+        if not (is_wanted or self.diagnostics.get_subscription_count()):
+            return False
         try:
             picture = decode_image(image)
         except CamoError as error:
             self._bad_frames += 1
-            self._latest = WARN, "bad frame", str(error)
+            self._latest, self._next_check = (WARN, "bad frame", str(error)), 0.0
             self.get_logger().warning(f"Skipping a frame, since {error}", throttle_duration_sec=LOG_EVERY_SECONDS)
-            return
+            return False
+        if not is_wanted and time.monotonic() < self._next_check:
+            return False
+        self._next_check = time.monotonic() + 1
         try:
-            self._segment(picture, image.header)
+            self._latest = self._segment(picture, image)
         except Exception as error:  # a runtime may raise anything, and the next frame may work
             self._latest = ERROR, "model failed", " ".join(str(error).split())
+        return True
 
-    def _segment(self, picture: Bgr, header: Any) -> None:
+    def _segment(self, picture: Bgr, image: Any) -> tuple[bytes, str, str]:
         self._detector.settings = settings = self.settings
         found = self._detector(picture)
-        outputs = {
-            "mask": lambda: found.mask,
-            "probability": lambda: found.score,
-            "overlay": lambda: draw_overlay(picture, found.mask),
-        }
-        for name, make in outputs.items():
-            if self._images[name].get_subscription_count():
-                self._images[name].publish(to_image(make(), header))
+        for name, draw in IMAGES.items():
+            if self._outputs[name].get_subscription_count():
+                self._outputs[name].publish(to_image(draw(picture, found), image.header))
         sightings = self._tracker.update(Thumbnail(picture), found.detections, settings.confirm_frames)
-        detections = list(map(_to_message, found.detections, sightings))
-        self._detections.publish(msg.DetectionArray(header=header, detections=detections))
-        self._latest = (OK, "detecting", f"{len(detections)} in view") if detections else (OK, "nothing seen", "")
-
-
-def _to_message(detection: Detection, sighting: Sighting) -> msg.Detection:
-    left, top, width, height = detection.box
-    return msg.Detection(
-        box=RegionOfInterest(x_offset=left, y_offset=top, width=width, height=height),
-        center_x=detection.center[0],
-        center_y=detection.center[1],
-        area=detection.area,
-        confidence=detection.confidence,
-        **vars(sighting),
-    )
+        for name, (_, make) in ARRAYS.items():
+            if self._outputs[name].get_subscription_count():
+                self._outputs[name].publish(make(list(zip(found.detections, sightings, strict=True)), image.header))
+        try:
+            if self._trap:
+                self._trap.watch(picture, stamp_ns(image), found, sightings, settings)
+        except (CamoError, OSError) as error:
+            return ERROR, "not saving", in_one_line(error)
+        return (OK, "detecting", f"{len(sightings)} in view") if sightings else (OK, "nothing seen", "")
 
 
 def main() -> None:

@@ -10,7 +10,8 @@ MEASURED_FRAMES = 30
 
 
 class NewestFrame:
-    def __init__(self, work: Callable[[Any], None]) -> None:
+    def __init__(self, work: Callable[[Any], bool]) -> None:
+        """`work` says whether the frame counts towards the rate and the latency."""
         self.dropped = 0
         self._work = work
         self._waiting: tuple[Any, float] | None = None  # with its time of arrival
@@ -46,5 +47,5 @@ class NewestFrame:
                 if self._closed or not self._waiting:
                     return
                 (frame, arrival), self._waiting = self._waiting, None
-            self._work(frame)
-            self._finished.append((arrival, time.monotonic()))
+            if self._work(frame):
+                self._finished.append((arrival, time.monotonic()))
