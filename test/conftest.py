@@ -17,6 +17,20 @@ os.environ |= {
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
+OFFLINE = """
+import sys
+def note(text):
+    with open({log!r}, "a") as file:
+        print(text, file=file)
+def forbid(event, arguments):
+    is_telemetry = event == "import" and arguments[0] == "openvino_telemetry"
+    if is_telemetry or event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        note((event, arguments[:2]))
+        raise OSError("there is no network")
+note("watching")
+sys.addaudithook(forbid)
+"""
+
 
 @pytest.fixture(scope="session")
 def meadow():
@@ -55,6 +69,18 @@ def data():
     if not folder.is_dir():
         pytest.skip("CAMO_DATA does not name the folder of public data")
     return folder
+
+
+@pytest.fixture
+def offline(detector, tmp_path_factory):
+    """An environment in which Python, and any Python that it starts, must look up no name and reach no address."""
+    folder = tmp_path_factory.mktemp("offline")
+    (folder / "sitecustomize.py").write_text(OFFLINE.format(log=str(folder / "attempts")))
+    environment = {name: value for name, value in os.environ.items() if name != "CI"}  # it hides OpenVINO's telemetry
+    yield environment | {
+        "PYTHONPATH": os.pathsep.join([str(folder), *os.environ.get("PYTHONPATH", "").split(os.pathsep)])
+    }
+    assert set((folder / "attempts").read_text().splitlines()) == {"watching"}
 
 
 @pytest.fixture

@@ -1,24 +1,21 @@
 import os
 import subprocess
 import sys
+import time
 
 import cv2
 import numpy as np
 import pytest
 
-from helpers import assert_finds_the_hidden, camo, findings, grey, refusal
+from camo_bringup.doctor import computer
 
-# Python-level connections and name look-ups fail the run. CI=true would hide OpenVINO's telemetry.
-OFFLINE = """
-import os, sys
-def forbid(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork"):
-        print(event, arguments, file=sys.stderr)
-        os._exit(3)
-sys.addaudithook(forbid)
+from helpers import assert_finds_the_hidden, camo, findings, grey, refusal, run
+
+WITHOUT_ROS_OR_TORCH = """
+import sys
 from camo_bringup.cli import main
 main()
-assert not {"openvino_telemetry", "rclpy", "torch"} & set(sys.modules)
+assert not {"distributed", "rclpy", "torch"} & set(sys.modules)
 """
 
 
@@ -52,10 +49,9 @@ def test_help_loads_no_large_library():
     assert "detect" in camo().stdout
 
 
-def test_the_demo_needs_no_torch_no_ros_and_once_prepared_no_network(tmp_path):
-    camo("prepare")
-    environment = {name: value for name, value in os.environ.items() if name != "CI"}
-    subprocess.run([sys.executable, "-c", OFFLINE, "demo", "--out", tmp_path], check=True, env=environment)
+def test_the_demo_needs_no_torch_no_ros_and_once_prepared_no_network(tmp_path, offline):
+    assert "balanced is ready" in camo("prepare", env=offline).stdout
+    subprocess.run([sys.executable, "-c", WITHOUT_ROS_OR_TORCH, "demo", "--out", tmp_path], check=True, env=offline)
     assert_finds_the_hidden(findings(tmp_path))
     assert len(list(tmp_path.glob("masks/*/*/*.png"))) == 45
     assert len(list(tmp_path.glob("overlays/*/*/*.jpg"))) > 20
@@ -67,3 +63,17 @@ def test_the_demo_through_both_nodes(ros, tmp_path):
     camo("demo", "--ros", "--out", tmp_path / "demo")
     assert_finds_the_hidden(findings(tmp_path / "demo" / "node_survey" / "map"))
     assert sum(grey(mask).any() for mask in tmp_path.glob("demo/masks/*.png")) > 10
+
+
+def test_the_doctor_says_how_to_mend_and_downloads_nothing(tmp_path, offline):
+    (tmp_path / "file").touch()
+    done = run("doctor", "--survey-dir", tmp_path / "file/survey", env=offline | {"XDG_CACHE_HOME": str(tmp_path)})
+    faults = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAULT")]
+    assert (done.returncode, faults[:2]) == (1, ["Model", "Disk"])
+    assert "-> run `camo prepare --preset balanced`" in done.stdout
+
+
+def test_the_doctor_sees_a_clock_that_was_never_set(monkeypatch):
+    assert [remark.level for remark in computer.clock()] != ["FAULT"]
+    monkeypatch.setattr(time, "time", lambda: 40.0)
+    assert [remark.level for remark in computer.clock()] == ["FAULT"]

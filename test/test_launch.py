@@ -2,15 +2,21 @@ import importlib.util
 import os
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
-from helpers import BIN, ROOT
+from camo_bringup.demo.recording import pass_messages, write_bag
+
+from helpers import PATH, ROOT
 
 pytest.importorskip("camo_msgs.msg", reason="ROS 2 and camo_msgs are not installed")
+from camo_msgs.msg import SurveyStatus
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import Image
+
+from brdf_mapping.ros.mapper_node import LATCHED
 
 # What `ros2 launch FILE NAME:=VALUE` does.
 LAUNCH = """
@@ -24,6 +30,15 @@ included = IncludeLaunchDescription(AnyLaunchDescriptionSource(sys.argv[1]), lau
 service.include_launch_description(LaunchDescription([included]))
 sys.exit(service.run())
 """
+# A driver with an argument of the same name as one of ours. It notes what it was started with.
+DRIVER = """
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch.substitutions import LaunchConfiguration
+def generate_launch_description():
+    note = ["sh", "-c", 'echo "$0" "$FASTRTPS_DEFAULT_PROFILES_FILE" > driver.txt', LaunchConfiguration("params_file")]
+    return LaunchDescription([DeclareLaunchArgument("params_file", default_value="own.yaml"), ExecuteProcess(cmd=note)])
+"""
 RVIZ_TYPES = {
     "Image": "sensor_msgs/msg/Image",
     "Map": "nav_msgs/msg/OccupancyGrid",
@@ -35,12 +50,13 @@ needs_launch = pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), re
 def launch(ros, name, **arguments):
     given = [f"{key}:={value}" for key, value in ({"namespace": ros.namespace} | arguments).items()]
     environment = os.environ | {
-        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+        "PATH": PATH,
         "AMENT_PREFIX_PATH": os.environ.get("AMENT_PREFIX_PATH", sys.prefix),
     }
     process = ros.spawn(sys.executable, "-c", LAUNCH, ROOT / "launch" / name, *given, env=environment, cwd=ros.folder)
     ros.callback(process.wait, 30)
     ros.callback(process.send_signal, signal.SIGINT)  # which, unlike SIGTERM, it passes on to the nodes
+    return process
 
 
 def parameter(ros, node, name):
@@ -69,6 +85,42 @@ def test_one_node_on_a_compressed_topic(ros, tmp_path, file, node):
     assert ros.state(node, "no camera").hardware_id == "/eye/image_raw/compressed"
 
 
+@needs_launch
+def test_two_cameras_their_driver_and_a_node_that_dies(ros, passes, tmp_path):
+    (tmp_path / "driver.launch.py").write_text(DRIVER)
+    pictures = {"left": passes[0][7].picture, "right": passes[0][7].picture[:240, :320]}
+    masks = {side: ros.collect(Image, f"{side}/camo_detector/mask") for side in pictures}
+    cameras = [ros.camera(picture, topic=f"/{side}/{ros.namespace[1:]}") for side, picture in pictures.items()]
+    images = ",".join(publisher.topic_name for publisher, _ in cameras)
+    given = {"camera_launch": tmp_path / "driver.launch.py", "survey_dir": tmp_path / "survey", "preset": "fast"}
+    process = launch(ros, "camo.launch.py", image=images, **given)
+
+    def await_masks():
+        ros.until(lambda: all(masks.values()), meanwhile=lambda: [send() for _, send in cameras])
+        assert {side: heard[-1].width for side, heard in masks.items()} == {"left": 640, "right": 320}
+
+    await_masks()
+    ros.until(lambda: sorted(path.name for path in tmp_path.glob("survey*")) == ["survey_left", "survey_right"])
+    assert (tmp_path / "driver.txt").read_text().split() == ["own.yaml", str(ROOT / "config" / "fastdds.xml")]
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    detectors = [int(pid) for pid in children if b"camo_detector" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    assert len(detectors) == 2
+    for pid in detectors:
+        os.kill(pid, signal.SIGKILL)
+    ros.until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in detectors))
+    masks = {side: ros.collect(Image, f"{side}/camo_detector/mask") for side in pictures}
+    await_masks()
+
+
+@needs_launch
+def test_replay_finds_the_bags_topics_and_misses_no_frame(ros, passes, tmp_path):
+    bag = write_bag(tmp_path / "bag", ((f"{ros.namespace}{t}", one) for t, one in pass_messages(passes[0][:5], 0)))
+    masks, statuses = ros.collect(Image, "camo_detector/mask"), ros.collect(SurveyStatus, "brdf_mapper/status", LATCHED)
+    launch(ros, "replay.launch.py", bag=bag, rate=4, rviz="false", survey_dir=tmp_path / "survey", use_sim_time="true")
+    ros.until(lambda: statuses and statuses[-1].mapped_frames == 5)
+    assert masks[0].header.stamp.sec == passes[0][0].time_ns // 10**9
+
+
 def test_rviz_shows_what_the_nodes_publish(ros, tmp_path):
     ros.start("camo_detector")
     ros.start("brdf_mapper", survey_dir=tmp_path)
@@ -82,3 +134,8 @@ def test_rviz_shows_what_the_nodes_publish(ros, tmp_path):
         assert publisher.qos_profile.reliability.name == wanted["Reliability Policy"].upper()
         assert publisher.qos_profile.durability.name == wanted["Durability Policy"].upper().replace(" ", "_")
     assert parameter(ros, "brdf_mapper", "map_frame").string_value == config["Global Options"]["Fixed Frame"]
+    if importlib.util.find_spec("tf2_msgs"):
+        from tf2_msgs.msg import TFMessage
+
+        links = ros.collect(TFMessage, "/tf_static", LATCHED)
+        ros.until(lambda: config["Global Options"]["Fixed Frame"] in [m.transforms[0].header.frame_id for m in links])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from brdf_mapping.settings import InputSettings, SegmentSettings
+from brdf_mapping.settings import InputSettings, MapperNodeSettings, SegmentSettings
 from camo_bringup import commands
 from camo_bringup.options import add_options
 from camo_common.errors import failing_in_one_line
@@ -59,6 +59,10 @@ def build_parser() -> argparse.ArgumentParser:
     add("--loop", action="store_true", help="Start again at the end, until Ctrl-C")
     add("--clock", action="store_true", help="Publish /clock, for nodes with use_sim_time")
     add("--remap", nargs="+", action="extend", default=[], metavar="FROM:=TO", help="Publish a topic as another")
+    add("--subscribers", type=int, default=0, metavar="N", help="Start only once a topic has that many subscribers")
+
+    add = command("doctor", commands.doctor, ModelSettings)
+    add("--survey-dir", type=Path, default=MapperNodeSettings.survey_dir, metavar="DIR", help="The mapper's survey_dir")
 
     command("prepare", commands.prepare, ModelSettings)
 

@@ -59,7 +59,16 @@ def play(arguments: Namespace) -> None:
     """Replay bags onto their ROS 2 topics"""
     with _needing(ROS):
         from camo_bringup.ros.play import play_bags
-    play_bags(arguments.bags, arguments.rate, arguments.remap, loop=arguments.loop, clock=arguments.clock)
+    options = {name: getattr(arguments, name) for name in ("loop", "clock", "subscribers")}
+    play_bags(arguments.bags, arguments.rate, arguments.remap, **options)
+
+
+def doctor(arguments: Namespace) -> None:
+    """Check the install, model, back end, clock, disk and live topics, and say how to mend each fault"""
+    from camo_bringup.doctor.examine import examine
+
+    if faults := examine(given_settings(arguments, ModelSettings), arguments.survey_dir.expanduser()):
+        raise CamoError(f"{faults} fault{'s' * (faults > 1)} to mend")
 
 
 def prepare(arguments: Namespace) -> None:

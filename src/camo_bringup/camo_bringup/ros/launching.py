@@ -2,12 +2,14 @@
 
 import os
 from pathlib import Path
+from posixpath import dirname
 from typing import Any
 
 from ament_index_python.packages import get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
+    GroupAction,
     IncludeLaunchDescription,
     OpaqueFunction,
     SetEnvironmentVariable,
@@ -15,6 +17,9 @@ from launch.actions import (
 from launch.launch_description_sources import AnyLaunchDescriptionSource
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from brdf_mapping.settings import MapperNodeSettings
+from camo_common.topics import topic_folder
 
 DETECTOR, MAPPER = "camo_detector", "brdf_mapper"
 PACKAGES = {DETECTOR: "camo_perception", MAPPER: "brdf_mapping"}
@@ -29,53 +34,107 @@ TOPICS = {
     },
 }
 # By node: the arguments that, if given, override the parameter file.
-PARAMETERS = {DETECTOR: ("image_transport", "preset", "model"), MAPPER: ("image_transport", "survey_dir")}
+PARAMETERS = {
+    DETECTOR: {"image_transport": str, "preset": str, "model": str, "trap_dir": str},
+    MAPPER: {"image_transport": str, "survey_dir": str, "map_frame": str},
+}
 PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+Arguments = dict[str, str]
 
 
-def describe(launch_file: str, nodes: list[str], **defaults: str) -> LaunchDescription:
-    config = Path(launch_file).absolute().parent.parent / "config"
+def describe(launch_file: str, nodes: list[str]) -> LaunchDescription:
+    def start(context: LaunchContext) -> list[Action]:
+        return actions(launch_file, nodes, dict(context.launch_configurations))
+
+    return LaunchDescription([*declare(nodes), OpaqueFunction(function=start)])
+
+
+def declare(nodes: list[str], **defaults: str) -> list[Action]:
+    topics = {topic: default for node in nodes for topic, default in TOPICS[node].items()}
     arguments = {
-        "namespace": ("", "Of the nodes and their outputs; give each camera its own"),
-        **{
-            topic: (default, f"The topic to read as `{topic}`" + ("" if default else "; by default, beside the image"))
-            for node in nodes
-            for topic, default in TOPICS[node].items()
-        },
+        "namespace": ("", "Of the nodes and their outputs"),
+        **{topic: (default, f"The topic to read as `{topic}`") for topic, default in topics.items()},
         **{name: ("", f"Overrides the parameter {name}") for node in nodes for name in PARAMETERS[node]},
         "params_file": ("", "Your parameters, read after those in config/"),
         "camera_launch": ("", "The camera driver's own launch file, to start too"),
         "use_sim_time": ("false", "Whether to follow /clock"),
         "rviz": ("false", "Whether to open RViz"),
     }
-    declared = [
+    return [
         DeclareLaunchArgument(name, default_value=defaults.get(name, default), description=description)
         for name, (default, description) in arguments.items()
     ]
+
+
+def is_true(argument: str) -> bool:
+    return argument.lower() in ("true", "1")
+
+
+def actions(launch_file: str, nodes: list[str], given: Arguments) -> list[Action]:
+    config = Path(launch_file).absolute().parent.parent / "config"
     profile = SetEnvironmentVariable(PROFILE_VARIABLE, os.environ.get(PROFILE_VARIABLE, str(config / "fastdds.xml")))
-    return LaunchDescription([*declared, profile, OpaqueFunction(function=_actions, args=[nodes, config])])
+    started: list[Action] = [profile]
+    for camera in _by_camera(given):
+        started += [_node(name, camera, config) for name in nodes]
+        if is_true(given["rviz"]):
+            started.append(_rviz(camera, config))
+    for file in _listed(given["camera_launch"]):
+        driver = IncludeLaunchDescription(AnyLaunchDescriptionSource(str(Path(file).expanduser())))
+        # Drivers have a `namespace` or a `params_file` of their own, which must not take our values.
+        started.append(GroupAction([profile, driver], forwarding=False))
+    return started
 
 
-def _actions(context: LaunchContext, nodes: list[str], config: Path) -> list[Action]:
-    given = dict(context.launch_configurations)
-    actions: list[Action] = [_node(name, given, config) for name in nodes]
-    if given["rviz"].lower() == "true":
-        # The config's topics are relative, and so follow the namespace.
-        view = ["-d", str(config / "camo.rviz")]
-        actions.append(Node(package="rviz2", executable="rviz2", namespace=given["namespace"], arguments=view))
-    if given["camera_launch"]:
-        actions.append(IncludeLaunchDescription(AnyLaunchDescriptionSource(given["camera_launch"])))
-    return actions
+def _listed(argument: str) -> list[str]:
+    return [part.strip() for part in argument.split(",") if part.strip()]
 
 
-def _node(name: str, given: dict[str, str], config: Path) -> Node:
+def _by_camera(given: Arguments) -> list[Arguments]:
+    """Each of several cameras gets its own namespace, survey and map frame, named after its topic."""
+    images = _listed(given["image"])
+    if len(images) < 2:
+        return [given]
+    names = [topic_folder(dirname(image.removesuffix("/compressed"))) for image in images]
+    if not all(names) or len(set(names)) < len(names):
+        names = list(map(topic_folder, images))
+    infos = _listed(given.get("camera_info", "")) or [""] * len(images)
+    if len(infos) != len(images):
+        raise RuntimeError(f"camera_info lists {len(infos)} topics for {len(images)} cameras: give one each, or none")
+    return [
+        given
+        | {
+            "image": image,
+            "camera_info": info,
+            "namespace": f"{given['namespace'].rstrip('/')}/{name}" if given["namespace"] else name,
+            "survey_dir": f"{(given.get('survey_dir') or MapperNodeSettings.survey_dir).rstrip('/')}_{name}",
+            "map_frame": f"{given.get('map_frame') or MapperNodeSettings.map_frame}_{name}",
+        }
+        for image, info, name in zip(images, infos, names, strict=True)
+    ]
+
+
+def _rviz(given: Arguments, config: Path) -> Node:
+    """The config's topics are relative, and so follow the namespace."""
+    frame = ["-f", given["map_frame"]] if given.get("map_frame") else []
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given["namespace"],
+        arguments=["-d", str(config / "camo.rviz"), *frame],
+        parameters=[{"use_sim_time": is_true(given["use_sim_time"])}],
+    )
+
+
+def _node(name: str, given: Arguments, config: Path) -> Node:
     image = given["image"].removesuffix("/compressed")
     folder, slash, _ = image.rpartition("/")
     topics = given | {"image": image, "camera_info": given.get("camera_info") or f"{folder}{slash}camera_info"}
     if image != given["image"]:
         given = given | {"image_transport": "compressed"}
-    overrides: dict[str, Any] = {p: ParameterValue(given[p], value_type=str) for p in PARAMETERS[name] if given[p]}
-    if given["use_sim_time"].lower() == "true":
+    overrides: dict[str, Any] = {
+        key: ParameterValue(given[key], value_type=kind) for key, kind in PARAMETERS[name].items() if given[key]
+    }
+    if is_true(given["use_sim_time"]):
         overrides["use_sim_time"] = True
     files = [config / f"{name}.yaml"]
     if given["params_file"]:

@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -41,13 +42,15 @@ def own_node(name: str, remaps: Sequence[str] = ()) -> Iterator[Node]:
         rclpy.shutdown()
 
 
-def play_bags(paths: Sequence[Path], rate: float, remaps: Sequence[str], *, loop: bool, clock: bool) -> None:
+def play_bags(
+    paths: Sequence[Path], rate: float, remaps: Sequence[str], *, loop: bool, clock: bool, subscribers: int
+) -> None:
     if not rate > 0:
         raise CamoError(f"the rate is {rate}: give one above 0")
     with ExitStack() as stack:
         bags = [stack.enter_context(Bag(path)) for path in paths]
         player = Player(stack.enter_context(own_node("camo_play", remaps)), bags, clock=clock)
-        player.await_subscribers()
+        player.await_subscribers(subscribers)
         player.play(rate)
         while loop:
             player.play(rate)
@@ -70,12 +73,17 @@ class Player:
         if unknown := sorted(types.keys() - self._publishers.keys()):
             log.warning("Not playing %s: the message types are not installed", ", ".join(unknown))
 
-    def await_subscribers(self) -> None:
-        """What is published before a subscriber has been discovered never reaches it."""
-        deadline = time.monotonic() + DISCOVERY_SECONDS
-        while time.monotonic() < deadline and not any(p.get_subscription_count() for p in self._publishers.values()):
+    def await_subscribers(self, count: int = 0) -> None:
+        """What is published before a subscriber has been discovered never reaches it. 0 waits a little for one."""
+        deadline = math.inf if count else time.monotonic() + DISCOVERY_SECONDS
+        while time.monotonic() < deadline and self._most_subscribers() < max(count, 1):
             time.sleep(0.05)
         time.sleep(SETTLING_SECONDS)
+
+    def _most_subscribers(self) -> int:
+        return max(
+            (one.get_subscription_count() for topic, one in self._publishers.items() if "/tf" not in topic), default=0
+        )
 
     def play(self, rate: float, wait: Callable[[float], None] = time.sleep) -> None:
         for bag in self._bags:
