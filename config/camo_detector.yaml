@@ -7,6 +7,10 @@
     model: ""
     # A folder with the encoder's model.safetensors, in place of Hugging Face
     encoder_dir: ""
+    # auto is TensorRT wherever it works, else the CPU
+    backend: auto
+    # auto is FP16 on a GPU, and bf16 on a CPU that has it
+    precision: auto
     # CPU threads for the model; 0 is one a core
     threads: 0
     # Probability from which a pixel is object; 0 is the model's own

@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import pytest
 
@@ -7,7 +6,7 @@ from camo_bringup.demo.flight import STARTS, fly
 from camo_bringup.demo.meadow import Meadow
 from camo_bringup.demo.recording import pass_messages, write_bag
 
-from helpers import camo
+from helpers import DATA, camo
 
 os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
@@ -65,10 +64,9 @@ def detector():
 
 @pytest.fixture(scope="session")
 def data():
-    folder = Path(os.environ.get("CAMO_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    if not folder.is_dir():
+    if not DATA.is_dir():
         pytest.skip("CAMO_DATA does not name the folder of public data")
-    return folder
+    return DATA
 
 
 @pytest.fixture

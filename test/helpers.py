@@ -15,7 +15,8 @@ from camo_bringup.demo.meadow import DECOY_PLACE, TARPS
 from camo_bringup.demo.recording import header, message
 from camo_common.attitude import mount_attitude, yaw_pitch_roll
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("CAMO_DATA") or ROOT.parent / "shared" / "data")
 # pip puts every program beside Python. colcon puts the command on the PATH, and each node in its package's lib/.
 PREFIXES = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
 NODE_FOLDERS = [f"{prefix}/lib/{package}" for prefix in PREFIXES for package in ("camo_perception", "brdf_mapping")]

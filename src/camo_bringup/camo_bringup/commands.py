@@ -72,7 +72,7 @@ def doctor(arguments: Namespace) -> None:
 
 
 def prepare(arguments: Namespace) -> None:
-    """Fetch a model's encoder and compile it, so that no network is needed later"""
+    """Fetch a model's encoder and build its engine, so that no network is needed later"""
     from camo_perception.detector import Detector
 
     settings = given_settings(arguments, ModelSettings)

@@ -8,13 +8,11 @@ import numpy as np
 
 from camo_common.arrays import Array, Bgr
 from camo_common.errors import CamoError
-from camo_common.parallel import core_count
 from camo_common.pictures import check_size, resized
 from camo_common.regions import Region, find_regions, paint_regions
 from camo_perception.model_folder import ModelFolder
 from camo_perception.prepare import prepare
-from camo_perception.runtime.backend import Backend
-from camo_perception.runtime.openvino_cpu import OpenVinoCpu
+from camo_perception.runtime.fastest import Fastest
 from camo_perception.second_look import look_again, window_around
 from camo_perception.settings import DetectorSettings
 from camo_perception.tiles import merge_tiles, plan_tiles
@@ -48,14 +46,18 @@ class Segmentation:
 class Detector:
     """`settings` may be replaced between frames, but for its `ModelSettings`. Any thread may call it."""
 
-    def __init__(self, settings: DetectorSettings | None = None, *, many_at_once: bool = False) -> None:
-        """`many_at_once` gives each core a frame of its own: more frames a second, but each takes longer."""
+    def __init__(
+        self, settings: DetectorSettings | None = None, *, many_at_once: bool = False, wait: bool = True
+    ) -> None:
+        """`many_at_once` gives each core a frame of its own: more frames a second, but each takes longer.
+
+        Without `wait`, frames run on the CPU while a missing TensorRT engine is built.
+        """
         self.settings = settings = settings or DetectorSettings()
         self.model = ModelFolder.open(settings.model or settings.preset)
         self._own_level = round(255 * self.model.threshold)
-        threads = settings.threads or core_count()
         onnx_file = prepare(self.model, settings.encoder_dir)
-        self.backend: Backend = OpenVinoCpu(onnx_file, threads, streams=threads if many_at_once else 1)
+        self.backend = Fastest(onnx_file, settings, many_at_once=many_at_once, wait=wait)
 
     def __call__(self, frame: Bgr) -> Segmentation:
         if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):

@@ -15,6 +15,8 @@ class ModelSettings(Settings):
     preset: str = setting("balanced", "The shipped model to run", choices=PRESETS)
     model: str = setting("", "A folder that `camo train` wrote, to run in place of a preset")
     encoder_dir: str = setting("", "A folder with the encoder's model.safetensors, in place of Hugging Face")
+    backend: str = setting("auto", "auto is TensorRT wherever it works, else the CPU", choices=("auto", "cpu"))
+    precision: str = setting("auto", "auto is FP16 on a GPU, and bf16 on a CPU that has it", choices=("auto", "fp32"))
     threads: int = setting(0, "CPU threads for the model; 0 is one a core", bounds=(0, 256))
 
 

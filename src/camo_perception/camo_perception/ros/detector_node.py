@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import cv2
 from sensor_msgs.msg import Image
 
 from camo_common.arrays import Bgr
@@ -39,8 +40,10 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         super().__init__(NAME, DetectorNodeSettings, {"trap_dir", *(one.name for one in fields(ModelSettings))})
 
     def configure(self, undo: ExitStack) -> None:
-        self._detector = Detector(self.settings)
+        self._detector = Detector(self.settings, wait=False)
         undo.callback(delattr, self, "_detector")
+        undo.callback(self._detector.backend.close)
+        cv2.setNumThreads(self.settings.threads or -1)
         self._trap = None
         if self.settings.trap_dir:
             camera = topic_folder(self.resolve_topic_name("image"))
@@ -59,18 +62,24 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
 
     def health(self, camera: Listener) -> Health:
         rate, latency = self._worker.rate_and_latency()
+        backend = self._detector.backend
         values = {
             "rate_hz": round(rate, 1),
             "latency_ms": round(1000 * latency),
             "frames_dropped": self._worker.dropped,
             "frames_bad": self._bad_frames,
             "model": self.settings.model or self.settings.preset,
-            "backend": self._detector.backend.description,
+            "backend": backend.description,
+            "gpu_problem": backend.problem,
         }
         if self._trap:
             values |= {"trap_saved": self._trap.saved, "trap_deleted": self._trap.deleted}
         level, state, detail = self.camera_trouble(camera) or self._latest
-        if level == OK and not self._is_wanted():
+        if backend.is_building and level != ERROR:
+            level, state, detail = WARN, "building", f"the TensorRT engine takes some minutes; on the CPU: {state}"
+        elif backend.problem and level == OK:
+            level, detail = WARN, f"on the CPU, since {backend.problem}"
+        elif level == OK and not self._is_wanted():
             detail = "nobody subscribes, so one frame a second is checked"
         return Health(level, state, detail, values)
 

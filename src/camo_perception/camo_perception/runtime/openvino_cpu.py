@@ -19,11 +19,11 @@ import openvino  # noqa: E402
 
 
 class OpenVinoCpu:
-    def __init__(self, onnx_file: Path, threads: int, streams: int) -> None:
+    def __init__(self, onnx_file: Path, threads: int, streams: int = 1, *, fp32: bool = False) -> None:
         """The threads are shared among `streams` inputs at a time: one is the quickest, more do the most."""
         core = openvino.Core()
         # Named, since ARM would default to FP16, in which transformers overflow.
-        precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+        precision = "bf16" if not fp32 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
         options = {
             "INFERENCE_PRECISION_HINT": precision,
             "INFERENCE_NUM_THREADS": threads,
@@ -46,3 +46,10 @@ class OpenVinoCpu:
         if not hasattr(self._per_thread, "request"):
             self._per_thread.request = self._model.create_infer_request()
         return self._per_thread.request.infer([pixels[np.newaxis]], share_inputs=True)[0][0, 0]
+
+
+def evaluate_in_fp32(graph: bytes, inputs: Iterable[Array]) -> list[list[Array]]:
+    """All outputs of any ONNX graph, for each input."""
+    core = openvino.Core()
+    model = core.compile_model(core.read_model(graph), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    return [list(model([pixels[np.newaxis]]).to_tuple()) for pixels in inputs]
