@@ -31,7 +31,8 @@ def measure(method: Callable[[], Array], truth: Array) -> Array:
 
 def by_grey_levels(greys: Array) -> Array:
     """Both baselines: K-means on one photo's grey levels, or on those of all."""
-    return split_in_two(greys.reshape(len(greys), -1).T) > 0.5
+    features = greys.reshape(len(greys), -1).T
+    return split_in_two(features)(features) > 0.5
 
 
 def by_the_paper(photos: Photos, lights: Array, dimensions: int) -> Array:

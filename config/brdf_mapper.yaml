@@ -23,6 +23,8 @@
     cell_size: 0.0
     # Square metres of the smallest finding
     smallest_area: 0.4
+    # Whether what the frame detector sees in several views is a finding too
+    appearance: false
     # CPU threads for mapping; 0 is one a core
     threads: 0
     # Whether the node configures and activates itself

@@ -9,7 +9,7 @@ setup(
     version="0.1.0",
     packages=find_packages(),
     extras_require={"test": ["pytest"]},
-    package_data={NAME: ["presets/*/*"]},
+    package_data={NAME: ["presets/*/*", "*.j2"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

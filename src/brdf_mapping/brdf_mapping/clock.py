@@ -13,7 +13,7 @@ from brdf_mapping.survey.frame import Frame
 from camo_common.arrays import Array
 from camo_common.errors import CamoError
 from camo_common.pictures import fitted
-from camo_common.sun import EARLIEST_CREDIBLE_NS
+from camo_common.sun import EARLIEST_CREDIBLE_NS, degrees_between
 
 LOWEST_SUN = np.sin(np.radians(2))
 DARK_BELOW = np.sin(np.radians(-4))  # frames taken then would not have registered
@@ -95,7 +95,7 @@ class _Shading:
         """What remains of the brightness after the best curve that falls with the angle from those suns."""
         if suns[:, 2].min() < DARK_BELOW:
             return np.inf
-        phase = np.degrees(np.arccos(np.clip((self._towards * suns[self._frame]).sum(axis=1), -1, 1)))
+        phase = degrees_between(self._towards, suns[self._frame])
         ramps = self._centred(-np.clip(phase, PHASE_KNOTS[:-1, None], PHASE_KNOTS[1:, None]))
         design = np.vstack([ramps, self._fixed[1:], -self._fixed[1:]])
         normal = np.linalg.cholesky(design @ design.T + 1e-6 * np.eye(len(design)))

@@ -49,6 +49,23 @@ class Grid:
         west, north = self.west + (columns.start - margin) * self.cell, self.north - (rows.start - margin) * self.cell
         return Grid(west, north, self.cell, shape)
 
+    def widened(self, window: Window, margin: int) -> tuple[Window, Window]:
+        """With that margin, as far as the grid goes; and where the window lies in the wider one."""
+        rows, columns = (
+            slice(max(0, span.start - margin), min(length, span.stop + margin))
+            for span, length in zip(window, self.shape, strict=True)
+        )
+        return (rows, columns), (
+            slice(window[0].start - rows.start, window[0].stop - rows.start),
+            slice(window[1].start - columns.start, window[1].stop - columns.start),
+        )
+
+    def reached_by(self, outlines: Array) -> Array:
+        """The numbers of the outlines, given by outline, corner and axis, whose boxes reach a cell."""
+        east, north = self.centres()
+        lows, highs = outlines.min(axis=1), outlines.max(axis=1)
+        return np.flatnonzero(((lows < [east.max(), north.max()]) & (highs > [east.min(), north.min()])).all(axis=1))
+
     def window_around(self, places: Array) -> Window | None:
         """None if the places' box misses the grid."""
         cells = np.array(self.to_cells(places[:, 0], places[:, 1]))[::-1]
@@ -58,9 +75,12 @@ class Grid:
             return None
         return slice(starts[0], stops[0]), slice(starts[1], stops[1])
 
-    def tiles(self, side: int) -> Iterator[Window]:
+    def tiles(self, side: int, within: Window | None = None) -> Iterator[Window]:
         """Of about equal size, and none larger than `side`."""
-        rows, columns = (np.linspace(0, n, math.ceil(n / side) + 1).astype(int).tolist() for n in self.shape)
+        rows, columns = (
+            np.linspace(span.start, span.stop, math.ceil((span.stop - span.start) / side) + 1).astype(int).tolist()
+            for span in within or (slice(0, length) for length in self.shape)
+        )
         for top, bottom in pairwise(rows):
             for left, right in pairwise(columns):
                 yield slice(top, bottom), slice(left, right)

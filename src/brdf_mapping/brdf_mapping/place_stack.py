@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from brdf_mapping.scene import place_survey
-from brdf_mapping.survey.store import Survey, is_survey
+from brdf_mapping.survey.store import Survey
 from camo_common.arrays import Array
 from camo_common.parallel import worker_threads
 
@@ -23,15 +23,14 @@ class Sample:
 
 def stack_at(survey: str | Path, latitude: float, longitude: float) -> list[Sample]:
     """Takes a survey, or the folder of a map with its survey. The place is on the bare ground."""
-    path = Path(survey)
     with worker_threads() as executor:
-        scene = place_survey(Survey(path / "survey" if is_survey(path / "survey") else path), executor)
+        scene = place_survey(Survey.in_or_at(Path(survey)), executor)
     east, north = scene.site.to_metres(np.array([latitude, longitude]))
     point = np.array([[east, north, scene.terrain.at(east, north).item()]])
     to_true_north = scene.site.from_true_north.inv()
     samples = []
     for pose, time, sun in zip(scene.poses, scene.times_ns.tolist(), scene.suns, strict=True):
-        if not len(pose.look_up(np.zeros((16, 16)), point)[0]):  # spares reading most pictures
+        if not pose.sees(point[0]):  # spares reading most pictures
             continue
         towards = pose.position - point[0]
         directions = to_true_north.apply([sun, towards / np.linalg.norm(towards)])

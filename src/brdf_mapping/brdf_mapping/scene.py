@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from brdf_mapping.survey.store import Cache, Survey
 from camo_common.arrays import Array
 from camo_common.errors import CamoError
 
-CACHE_VERSION = 1  # raise it when registration changes
+CACHE_VERSION = 2  # raise it when registration changes
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +35,16 @@ class Scene:
     suns: Array
     terrain: Field
     camera_height: float  # the usual one, above the ground
+
+    @cached_property
+    def outlines(self) -> Array:
+        """Of each pose's ground: by pose, corner, and east or north."""
+        return np.array([pose.outline(self.terrain) for pose in self.poses])
+
+    @cached_property
+    def pass_numbers(self) -> Array:
+        """By pose."""
+        return np.array([pose.frame.pass_number for pose in self.poses])
 
 
 def place_survey(survey: Survey, executor: Executor) -> Scene:

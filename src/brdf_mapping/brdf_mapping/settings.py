@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from camo_common.settings import NodeSettings, Settings, setting
+from camo_common.settings import ClusterSettings, NodeSettings, Settings, setting
 
 THRESHOLD = "Standard deviations from the ground at which a region is found"
 
@@ -31,6 +31,7 @@ class MapSettings(RecordSettings, MethodSettings):
     threshold: float = setting(3.5, THRESHOLD, bounds=(1, 100))
     cell_size: float = setting(0.0, "Metres across a map cell; 0 is about two pixels", bounds=(0, 100))
     smallest_area: float = setting(0.4, "Square metres of the smallest finding", bounds=(0, 10_000))
+    appearance: bool = setting(False, "Whether what the frame detector sees in several views is a finding too")
     threads: int = setting(0, "CPU threads for mapping; 0 is one a core", bounds=(0, 256))
 
 
@@ -47,7 +48,7 @@ class SegmentSettings(PhotoSettings, MethodSettings):
 
 
 @dataclass(frozen=True)
-class InputSettings(PhotoSettings, MapSettings):
+class InputSettings(ClusterSettings, PhotoSettings, MapSettings):
     """What only bags and photo folders need."""
 
     image_topic: str = setting("", "The camera to map, if a bag has several")
@@ -60,3 +61,12 @@ class InputSettings(PhotoSettings, MapSettings):
 class MapperNodeSettings(NodeSettings, MapSettings):
     survey_dir: str = setting("~/camo/survey", "Where frames are stored; the map goes into its folder `map`")
     map_frame: str = setting("survey", "The frame of the published map: metres east and north of its middle")
+
+
+@dataclass(frozen=True)
+class PlanSettings(Settings):
+    date: str = setting("", "The day at the site, as 2027-06-18; by default what is left of today, or else tomorrow")
+    passes: int = setting(
+        0, "Passes to plan; 0 is those that a survey lacks of three, and at least one", bounds=(0, 12)
+    )
+    time_zone: str = setting("", "The zone to give times in, such as UTC; by default the site's own")

@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from brdf_mapping.settings import InputSettings, MapperNodeSettings, SegmentSettings
+from brdf_mapping.settings import InputSettings, MapperNodeSettings, PlanSettings, SegmentSettings
 from camo_bringup import commands
 from camo_bringup.options import add_options
 from camo_common.errors import failing_in_one_line
-from camo_common.settings import Settings
+from camo_common.settings import ClusterSettings, Settings
 from camo_perception.model_folder import PRESETS
-from camo_perception.settings import DetectorSettings, ModelSettings
+from camo_perception.settings import DetectorSettings, ModelChoice, ModelSettings
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,12 +46,17 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = command("detect", commands.detect, DetectorSettings, "out/detect")
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="A photo, video or bag, or a folder of them")
+    add_options(subparsers.choices["detect"], ClusterSettings, "on several computers")
 
     add = command("map", commands.map_survey, InputSettings, "out/map")
     add("passes", nargs="+", type=Path, metavar="PASS", help="A bag, a folder of photos, or the node's survey")
+    add_options(subparsers.choices["map"], ModelChoice, "the frame detector, for --appearance")
 
     add = command("segment", commands.segment, SegmentSettings, "out/segment")
     add("stack", type=Path, metavar="STACK", help="A folder of photos, each under another light")
+
+    add = command("plan", commands.plan, PlanSettings, "out/plan")
+    add("where", nargs="+", metavar="WHERE", help="LATITUDE,LONGITUDE, or a survey or a map to add passes to")
 
     add = command("play", commands.play)
     add("bags", nargs="+", type=Path, metavar="BAG", help="A ROS 1 or ROS 2 bag; several play one after another")

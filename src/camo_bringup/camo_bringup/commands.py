@@ -5,11 +5,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from brdf_mapping.settings import InputSettings, SegmentSettings
+from brdf_mapping.settings import InputSettings, PlanSettings, SegmentSettings
 from camo_bringup.options import given_settings
 from camo_common.errors import CamoError
+from camo_common.settings import ClusterSettings
 from camo_perception.model_folder import ModelFolder
-from camo_perception.settings import DetectorSettings, ModelSettings
+from camo_perception.settings import DetectorSettings, ModelChoice, ModelSettings
 
 ROS = "source a ROS 2 workspace that has camo_msgs, or run `make install` in camo's checkout"
 log = logging.getLogger(__name__)
@@ -31,8 +32,9 @@ def detect(arguments: Namespace) -> None:
     """Segment camouflaged objects in photos, videos and bags"""
     from camo_perception.detect_files import detect_files
 
-    outcome = detect_files(arguments.inputs, arguments.out, given_settings(arguments, DetectorSettings))
-    print(f"{outcome.summary} Results are in {arguments.out}")
+    settings, cluster = given_settings(arguments, DetectorSettings), given_settings(arguments, ClusterSettings)
+    outcome = detect_files(arguments.inputs, arguments.out, settings, cluster.scheduler)
+    print(f"{outcome.summary} Open {arguments.out / 'contact_sheet.html'}")
     if skipped := outcome.skipped_frames:
         log.warning("%d frames cannot be read; the first is %s", len(skipped), skipped[0])
     if failures := list(outcome.failures.values()):
@@ -44,7 +46,15 @@ def map_survey(arguments: Namespace) -> None:
     settings = given_settings(arguments, InputSettings)
     from brdf_mapping.map_passes import map_passes
 
-    print(f"{map_passes(arguments.passes, arguments.out, settings).summary} Open {arguments.out / 'report.html'}")
+    spotter = None
+    if settings.appearance:
+        from camo_bringup.spotter import DetectorSpotter
+        from camo_perception.detector import Detector
+
+        choice = vars(given_settings(arguments, ModelChoice))
+        spotter = DetectorSpotter(Detector(DetectorSettings(**choice, threads=settings.threads), many_at_once=True))
+    result = map_passes(arguments.passes, arguments.out, settings, spotter)
+    print(f"{result.summary} Open {arguments.out / 'report.html'}")
 
 
 def segment(arguments: Namespace) -> None:
@@ -53,6 +63,17 @@ def segment(arguments: Namespace) -> None:
     from brdf_mapping.fixed_camera.segment import segment_stack
 
     print(f"{segment_stack(arguments.stack, arguments.out, settings).summary} Results are in {arguments.out}")
+
+
+def plan(arguments: Namespace) -> None:
+    """Give the times to fly that add the most spread of sun angles"""
+    settings = given_settings(arguments, PlanSettings)
+    from brdf_mapping.outputs.plan_page import write_plan
+    from brdf_mapping.plan import plan_for
+
+    planned = plan_for(" ".join(arguments.where), settings)
+    page = write_plan(arguments.out, planned)
+    print(*planned.lines, f"The sun's path is in {page}", sep="\n")
 
 
 def play(arguments: Namespace) -> None:

@@ -42,19 +42,27 @@ def staged(out: Path) -> Iterator[Path]:
 
     Files in `out` that the block did not write stay as they are.
     """
-    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-    if not nearest.is_dir():
-        raise CamoError(f"{nearest} is a file: give a folder to write into")
-    stage = nearest / f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:8]}"  # on the same disk, so that a move is a rename
+    nearest = nearest_folder(out)
+    stage = (
+        nearest.absolute() / f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:8]}"
+    )  # on the same disk, so that a move is a rename
     try:
         stage.mkdir()
     except OSError as error:
         raise CamoError(f"cannot write into {nearest}: {error.strerror}") from error
     try:
         yield stage
-        _move_into(stage, out)
+        move_into(stage, out)
     finally:
         remove(stage)
+
+
+def nearest_folder(out: Path) -> Path:
+    """`out`, or the first folder above it that exists."""
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise CamoError(f"{nearest} is a file: give a folder to write into")
+    return nearest
 
 
 def remove_scratch(out: Path) -> None:
@@ -63,11 +71,11 @@ def remove_scratch(out: Path) -> None:
         remove(stage)
 
 
-def _move_into(source: Path, target: Path) -> None:
+def move_into(source: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
-    for entry in source.iterdir():
+    for entry in sorted(source.iterdir()):
         if entry.is_dir() and (target / entry.name).exists():
-            _move_into(entry, target / entry.name)
+            move_into(entry, target / entry.name)
         else:
             entry.replace(target / entry.name)
 

@@ -4,8 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import TypeVar
+
+from camo_common.errors import CamoError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,7 +21,7 @@ def core_count() -> int:
 
 def map_lazily(executor: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `executor.map`, but only a few items ahead, so that memory does not grow with their number."""
-    ahead = 2 * core_count()
+    ahead = 2 * getattr(executor, "width", core_count())
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -45,3 +48,14 @@ def worker_threads(count: int = 0) -> Iterator[Executor]:
             yield executor
     finally:
         cv2.setNumThreads(before)
+
+
+def workers(local: AbstractContextManager[Executor], scheduler: str, shared: Path) -> AbstractContextManager[Executor]:
+    """This computer's, or with an address a Dask cluster's, each of which must see the folder `shared`."""
+    if not scheduler:
+        return local
+    try:
+        from camo_common.cluster import cluster_workers
+    except ModuleNotFoundError as error:
+        raise CamoError(f"--scheduler needs {error.name}: install camo with its `cluster` extra") from error
+    return cluster_workers(scheduler, shared)

@@ -16,6 +16,7 @@ from camo_common.attitude import optical_attitude
 from camo_common.errors import CamoError
 from camo_common.lens import Lens
 from camo_common.pictures import open_header, reading
+from camo_common.places import is_place
 
 MILLIMETRES_PER_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
 Tags = dict[int, Any]
@@ -103,11 +104,6 @@ def _place(gps: Tags) -> tuple[float, float] | None:
     except (KeyError, TypeError, ValueError, ZeroDivisionError):
         return None
     return (latitude, longitude) if is_place(latitude, longitude) else None
-
-
-def is_place(latitude: float, longitude: float) -> bool:
-    """Receivers with no fix give NaN, or zero for both."""
-    return abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude, longitude) != (0, 0)
 
 
 def _height(gps: Tags) -> float | None:

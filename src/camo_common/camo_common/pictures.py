@@ -1,5 +1,6 @@
 """Picture files, and their bytes, to and from BGR arrays."""
 
+import base64
 import io
 import re
 import warnings
@@ -113,6 +114,13 @@ def encode_picture(picture: Array, suffix: str, quality: int = 92) -> bytes:
     return cv2.imencode(suffix, picture, options)[1].tobytes()
 
 
+def data_url(picture: Array, suffix: str, most_bytes: int) -> str:
+    """For a page to hold. It shrinks until it fits."""
+    while len(content := encode_picture(picture, suffix, quality=82)) > most_bytes:
+        picture = fitted(picture, int(0.8 * max(picture.shape[:2])))
+    return f"data:image/{'jpeg' if suffix == '.jpg' else 'png'};base64,{base64.b64encode(content).decode()}"
+
+
 def write_picture(path: Path, picture: Array) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode_picture(picture, path.suffix))
@@ -120,6 +128,8 @@ def write_picture(path: Path, picture: Array) -> None:
 
 def resized(picture: Array, width: int, height: int) -> Array:
     """Without aliasing when it shrinks, and smoothly when it grows."""
+    while picture.shape[0] >= 3 * height and picture.shape[1] >= 3 * width and not np.mod(picture.shape[:2], 2).any():
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # ten times as quick
     shrinks = width * height < picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 

@@ -56,3 +56,8 @@ class NodeSettings(Settings):
         "raw", "raw reads image; compressed, image/compressed", choices=("raw", "compressed")
     )
     stale_after: float = setting(3.0, "Seconds with no image until the camera counts as stale", bounds=(0.1, 3600))
+
+
+@dataclass(frozen=True)
+class ClusterSettings(Settings):
+    scheduler: str = setting("", "The address of a Dask scheduler, whose workers then do the work")

@@ -20,3 +20,14 @@ def direction(zenith: Array, azimuth: Array) -> Array:
     """From degrees, the azimuth clockwise from north."""
     zenith, azimuth = np.radians(zenith), np.radians(azimuth)
     return np.stack([np.sin(zenith) * np.sin(azimuth), np.sin(zenith) * np.cos(azimuth), np.cos(zenith)], axis=-1)
+
+
+def zenith_and_azimuth(directions: Array) -> Array:
+    """The inverse of `direction`, with the two angles first."""
+    east, north, up = np.moveaxis(directions, -1, 0)
+    return np.degrees([np.arccos(np.clip(up, -1, 1)), np.arctan2(east, north)]) % 360
+
+
+def degrees_between(one: Array, other: Array) -> Array:
+    """Of unit vectors along the last axis."""
+    return np.degrees(np.arccos(np.clip((one * other).sum(axis=-1), -1, 1)))

@@ -1,2 +1,2 @@
 std_msgs/Header header
-Finding[] findings  # highest score first
+Finding[] findings  # most confident first

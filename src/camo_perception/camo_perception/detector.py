@@ -1,7 +1,9 @@
 """Segments one frame. The command and the node both call this."""
 
+import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -10,7 +12,7 @@ from camo_common.arrays import Array, Bgr
 from camo_common.errors import CamoError
 from camo_common.pictures import check_size, resized
 from camo_common.regions import Region, find_regions, paint_regions
-from camo_perception.model_folder import ModelFolder
+from camo_perception.model_folder import PRESETS, ModelFolder
 from camo_perception.prepare import prepare
 from camo_perception.runtime.fastest import Fastest
 from camo_perception.second_look import look_again, window_around
@@ -57,7 +59,13 @@ class Detector:
         self.model = ModelFolder.open(settings.model or settings.preset)
         self._own_level = round(255 * self.model.threshold)
         onnx_file = prepare(self.model, settings.encoder_dir)
+        self.identity = onnx_file.stem
         self.backend = Fastest(onnx_file, settings, many_at_once=many_at_once, wait=wait)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cluster's worker loads its own, once."""
+        model = self.settings.model if self.settings.model in ("", *PRESETS) else str(self.model.path.absolute())
+        return _of_this_worker, (replace(self.settings, model=model), self.identity)
 
     def __call__(self, frame: Bgr) -> Segmentation:
         if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
@@ -123,3 +131,17 @@ class Detector:
             return bool(core.mean() >= level + SURE_SHARE * (255 - level))
 
         return [region for region in find_regions(score >= level) if is_sure(region.values(score))]
+
+
+_loading = threading.Lock()
+
+
+def _of_this_worker(settings: DetectorSettings, identity: str) -> Detector:
+    with _loading:
+        return _loaded(settings, identity)
+
+
+@lru_cache(1)
+def _loaded(settings: DetectorSettings, identity: str) -> Detector:
+    """With its identity in the key, a model that was trained anew is loaded anew."""
+    return Detector(settings, many_at_once=True)

@@ -1,7 +1,7 @@
 """detections.json: what `camo detect` found, by input and by frame."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,16 @@ def frame_record(
         "height": shape[0],
         "detections": found,
     }
+
+
+def detections_of(frame: Record) -> list[Detection]:
+    return [Detection(*(found[one.name] for one in fields(Detection))) for found in frame["detections"]]
+
+
+def result_files(folder: Path, frame: Record) -> list[Path]:
+    """Its mask, its score and, if it has detections, its overlay."""
+    files = [folder / kind / (frame["name"] + suffix) for kind, suffix in RESULT_FOLDERS.items()]
+    return files if frame["detections"] else files[:2]
 
 
 def confirmed_objects(frames: list[Record]) -> list[Record]:

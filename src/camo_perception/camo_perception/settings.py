@@ -9,12 +9,16 @@ SMALLEST_OBJECT = "Pixels across the smallest object to look for; a smaller one 
 
 
 @dataclass(frozen=True)
-class ModelSettings(Settings):
-    """Which model runs, and how. A change to these means loading it anew."""
-
+class ModelChoice(Settings):
     preset: str = setting("balanced", "The shipped model to run", choices=PRESETS)
     model: str = setting("", "A folder that `camo train` wrote, to run in place of a preset")
     encoder_dir: str = setting("", "A folder with the encoder's model.safetensors, in place of Hugging Face")
+
+
+@dataclass(frozen=True)
+class ModelSettings(ModelChoice):
+    """Which model runs, and how. A change to these means loading it anew."""
+
     backend: str = setting("auto", "auto is TensorRT wherever it works, else the CPU", choices=("auto", "cpu"))
     precision: str = setting("auto", "auto is FP16 on a GPU, and bf16 on a CPU that has it", choices=("auto", "fp32"))
     threads: int = setting(0, "CPU threads for the model; 0 is one a core", bounds=(0, 256))

@@ -18,7 +18,7 @@ from camo_common.topics import topic_folder
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm", ".mpg", ".mts")
 RESULTS_FILE = "detections.json"
-RESULT_FOLDERS = ("masks", "scores", "overlays")
+RESULT_FOLDERS = {"masks": ".png", "scores": ".png", "overlays": ".jpg"}
 log = logging.getLogger(__name__)
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet: our errors name the cause
 

@@ -10,8 +10,9 @@ import numpy as np
 from brdf_mapping.settings import SegmentSettings
 from camo_common.arrays import Array
 from camo_common.errors import CamoError
-from camo_common.photo_metadata import civil_zone, is_place, named_zone, read_metadata
+from camo_common.photo_metadata import civil_zone, named_zone, read_metadata
 from camo_common.pictures import is_picture, visible_files
+from camo_common.places import parse_place
 from camo_common.sun import EARLIEST_CREDIBLE_NS, direction, sun_directions
 
 TABLE_NAMES = ("lights.csv", "angles.csv")
@@ -109,7 +110,9 @@ def _from_sun(photos: list[Path], settings: SegmentSettings) -> Lights:
         raise CamoError(
             f"{photos[0].parent} has no lights.lp or lights.csv, and not every photo has a time: give --lights"
         )
-    place = _place(settings.place) if settings.place else next((photo.place for photo in found if photo.place), None)
+    place = (
+        parse_place(settings.place) if settings.place else next((photo.place for photo in found if photo.place), None)
+    )
     if not place:
         raise CamoError(f"the photos in {photos[0].parent} have no GPS: give --place LATITUDE,LONGITUDE, or --lights")
     zone = named_zone(settings.time_zone) if settings.time_zone else civil_zone(place)
@@ -126,10 +129,3 @@ def _from_sun(photos: list[Path], settings: SegmentSettings) -> Lights:
             "%d photos with the sun below the horizon are left out: is --time-zone right?", len(photos) - len(lights)
         )
     return lights
-
-
-def _place(text: str) -> tuple[float, float]:
-    numbers = [_number(part, "--place") for part in text.split(",")]
-    if len(numbers) != 2 or not is_place(*numbers):
-        raise CamoError(f"{text!r} is no place: give degrees as LATITUDE,LONGITUDE")
-    return numbers[0], numbers[1]

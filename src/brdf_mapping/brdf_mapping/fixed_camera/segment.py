@@ -9,7 +9,7 @@ import numpy as np
 from brdf_mapping.fixed_camera.compression import compress
 from brdf_mapping.fixed_camera.lights import find_lights
 from brdf_mapping.fixed_camera.photos import Photos, read_photos, steadied
-from brdf_mapping.reflectance.ground_model import FEWEST_CELLS, GroundModel
+from brdf_mapping.reflectance.ground_model import FEWEST_CELLS, GroundModel, GroundSample
 from brdf_mapping.reflectance.outlines import outline_findings
 from brdf_mapping.reflectance.paper import expansion_matrix, split_in_two
 from brdf_mapping.settings import SegmentSettings
@@ -95,7 +95,9 @@ def _score(features: Array, judged: Array) -> Array:
     rim[rows:-rows, columns:-columns] = False
     ground = judged & rim if np.count_nonzero(judged & rim) >= FEWEST_CELLS else judged
     for _ in range(3):
-        score = GroundModel.fit(features, ground, SURROUNDINGS * max(judged.shape)).score(features)[0]
+        score = GroundModel.fit([GroundSample.of(features, ground, SURROUNDINGS * max(judged.shape))]).score(features)[
+            0
+        ]
         ground = judged & (rim | (cv2.medianBlur(score, 5) < GROUND_WITHIN))
     return np.where(judged, score, np.nan)
 
@@ -110,8 +112,8 @@ def _has_outline(region: Region, score: Array) -> bool:
 
 def segment_as_the_paper(photos: Photos, lights: Array, coefficients: int) -> StackResult:
     greys = photos.greys.reshape(len(lights), -1).T
-    score = split_in_two(greys @ expansion_matrix(np.hypot(lights[:, 0], lights[:, 1]), coefficients))
-    score = score.reshape(photos.greys.shape[1:])
+    features = greys @ expansion_matrix(np.hypot(lights[:, 0], lights[:, 1]), coefficients)
+    score = split_in_two(features)(features).reshape(photos.greys.shape[1:])
     return StackResult(np.where(score > 0.5, 255, 0).astype(np.uint8), _as_bytes(score))
 
 

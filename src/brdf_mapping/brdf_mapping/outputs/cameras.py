@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from brdf_mapping.scene import Scene
 from camo_common.attitude import yaw_pitch_roll
+from camo_common.sun import zenith_and_azimuth
 
 COLUMNS = "pass frame latitude longitude height yaw pitch roll points error_px utc sun_zenith sun_azimuth"
 
@@ -19,7 +20,6 @@ def write_cameras(path: Path, scene: Scene) -> None:
         table.writerow(COLUMNS.split())
         for pose, time, sun in zip(scene.poses, scene.times_ns, to_true_north.apply(scene.suns), strict=True):
             attitude = yaw_pitch_roll(to_true_north * Rotation.from_matrix(pose.rotation))
-            sun_angles = np.degrees([np.arccos(sun[2]), np.arctan2(sun[0], sun[1])]) % 360
             table.writerow(
                 [
                     pose.frame.pass_number,
@@ -29,6 +29,6 @@ def write_cameras(path: Path, scene: Scene) -> None:
                     pose.points,
                     f"{pose.error:.2f}",
                     np.datetime_as_string(np.datetime64(int(time), "ns"), "ms", "UTC"),
-                    *(f"{angle:.2f}" for angle in sun_angles),
+                    *(f"{angle:.2f}" for angle in zenith_and_azimuth(sun)),
                 ]
             )

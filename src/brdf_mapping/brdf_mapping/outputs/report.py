@@ -1,71 +1,99 @@
 """report.html: one page that needs no network."""
 
-import base64
 from collections import Counter
+from concurrent.futures import Executor
 from pathlib import Path
+from typing import Any
 
-import cv2
-import jinja2
 import numpy as np
+from bokeh.models import ColumnDataSource
+from bokeh.plotting import figure
+from numpy.polynomial import Chebyshev
 
-from brdf_mapping.outputs.findings import Finding
+from brdf_mapping.cell_values import Coverage
+from brdf_mapping.findings import Finding
+from brdf_mapping.outputs.close_ups import CloseUp, close_ups
+from brdf_mapping.outputs.map_plot import COVERAGE_COLOURS, map_plot, pass_colour
+from brdf_mapping.outputs.plots import FINDING_COLOUR, GROUND_COLOUR, write_with_plots
 from brdf_mapping.scene import Scene
 from brdf_mapping.site_map import SiteMap
-from camo_common.arrays import Bgr
-from camo_common.overlay import draw_overlay
-from camo_common.pictures import encode_picture, fitted, resized
-from camo_common.regions import Region, paint_regions
+from camo_common.pictures import data_url
 
-MAP_SIDE = 2400
-CROP_SIDE = 96
-MOST_LISTED = 100
-UNSEEN = (244, 244, 244)
+MOST_LISTED, MOST_CROPS, MOST_NOTES = 100, 600, 50
+CROP_BYTES = 6000
+CURVES = {"finding": ("This finding", FINDING_COLOUR), "ground": ("The ground beside it", GROUND_COLOUR)}
+REASONS = {
+    Coverage.FEW_VIEWS: ("Too few views", "Fly beyond this ground, or with more overlap."),
+    Coverage.SHADED: ("In shadow, hidden or overexposed", "Add a pass under another sun."),
+    Coverage.VIEWS_ALIKE: ("Seen from too similar angles", "Add a pass, or lines on its other side."),
+    Coverage.VIEWS_AT_ODDS: ("The views disagree", "Shrubs, trees, water or things that moved: look on foot."),
+}
 
 
-def write_report(path: Path, site_map: SiteMap, findings: list[Finding], summary: str, notes: list[str]) -> None:
-    verdict, seen = site_map.verdict, site_map.seen
-    photo = np.where(seen[..., None], site_map.orthophoto[..., :3], np.array(UNSEEN, np.uint8))
-    marked = draw_overlay(photo, paint_regions(verdict.findings, seen.shape))
-    top = max([verdict.score_of(region) for region in verdict.findings], default=0.0) or 7.0
-    heat = cv2.applyColorMap(
-        cv2.convertScaleAbs(np.nan_to_num(verdict.score), alpha=255 / min(top, 7)), cv2.COLORMAP_INFERNO
-    )
-    heat[~verdict.judged] = np.where(seen[~verdict.judged, None], 150, UNSEEN)
-    rows, columns = seen.shape
-    listed = [
-        vars(finding)
-        | {"x": region.centre[0] / columns, "y": region.top / rows, "crop": _data_url(_crop(photo, region))}
-        for finding, region in zip(findings[:MOST_LISTED], verdict.findings, strict=False)
-    ]
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    page = environment.get_template("report.html.j2").render(
+def write_report(
+    path: Path, site_map: SiteMap, findings: list[Finding], summary: str, notes: list[str], executor: Executor
+) -> None:
+    passes = _passes(site_map.scene)
+    listed = findings[: min(MOST_LISTED, MOST_CROPS // len(passes))]
+    areas = site_map.areas()
+    write_with_plots(
+        path,
+        "report.html.j2",
+        {"map": map_plot(site_map, listed), **({"curve": _curve_plot()} if listed else {})},
         summary=summary,
-        notes=notes,
-        layers={"Findings": _data_url(marked), "Orthophoto": _data_url(photo), "Score": _data_url(heat)},
-        metres=(columns * site_map.grid.cell, rows * site_map.grid.cell),
+        notes=notes[:MOST_NOTES],
         cell=site_map.grid.cell,
         findings=listed,
+        details=[_details(one) for one in close_ups(site_map, [finding.region for finding in listed], executor)],
         unlisted=len(findings) - len(listed),
-        passes=_passes(site_map.scene),
+        gaps=[(COVERAGE_COLOURS[kind], areas[kind], *words) for kind, words in REASONS.items() if areas[kind] >= 0.5],
+        passes=passes,
     )
-    path.write_text(page, encoding="utf-8")
 
 
-def _crop(photo: Bgr, region: Region) -> Bgr:
-    side = 2 * max(region.box[2:]) + 8
-    return resized(cv2.getRectSubPix(photo, (side, side), region.centre), CROP_SIDE, CROP_SIDE)
+def _curve_plot() -> Any:
+    """The page fills in the chosen finding's data."""
+    plot = figure(
+        height=250,
+        sizing_mode="stretch_width",
+        tools="",
+        toolbar_location=None,
+        x_axis_label="Degrees between sun and camera",
+        y_axis_label="Relative brightness",
+    )
+    for name, (label, colour) in CURVES.items():
+        dots, line = (ColumnDataSource({"x": [], "y": []}, name=f"{name} {part}") for part in ("dots", "line"))
+        plot.scatter("x", "y", source=dots, color=colour, size=5, alpha=0.6, legend_label=label)
+        plot.line("x", "y", source=line, color=colour, line_width=2, legend_label=label)
+    plot.legend.update(orientation="horizontal", border_line_alpha=0, padding=0, margin=2)
+    plot.add_layout(plot.legend[0], "above")
+    return plot
 
 
-def _data_url(picture: Bgr) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(encode_picture(fitted(picture, MAP_SIDE), ".jpg", 88)).decode()
+def _details(close_up: CloseUp) -> dict[str, object]:
+    crops = [
+        {
+            "url": data_url(crop, ".jpg", CROP_BYTES),
+            "caption": f"Pass {pose.frame.pass_number}",
+            "frame": pose.frame.shot.name or f"frame {pose.frame.number}",
+        }
+        for pose, crop in close_up.crops
+    ]
+    phases, *shares = np.reshape(close_up.samples, (-1, 3)).T
+    curves = {}
+    for name, share in zip(CURVES, shares, strict=True):
+        can_fit = len(np.unique(phases.round())) > 4
+        line = Chebyshev.fit(phases, share, 2).linspace(20) if can_fit else ([], [])
+        for part, points in (("dots", np.array([phases, share])), ("line", np.array(line))):
+            curves[f"{name} {part}"] = dict(zip("xy", points.round(3).tolist(), strict=True))
+    return {"crops": crops, "curves": curves}
 
 
 def _passes(scene: Scene) -> list[dict[str, object]]:
-    numbers = np.array([pose.frame.pass_number for pose in scene.poses])
     rows: list[dict[str, object]] = []
     for number, frames in Counter(frame.pass_number for frame in scene.frames).items():
-        own = numbers == number
-        rows.append({"number": number, "frames": frames, "registered": int(own.sum())})
+        own = scene.pass_numbers == number
+        rows.append({"number": number, "colour": pass_colour(number), "frames": frames, "registered": int(own.sum())})
         if own.any():
             start = np.datetime_as_string(np.datetime64(int(scene.times_ns[own].min()), "ns"), "m").replace("T", " ")
             rows[-1] |= {"start": start, "sun": f"{np.degrees(np.arcsin(scene.suns[own, 2].mean())):.0f}°"}

@@ -10,6 +10,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 
+from brdf_mapping.cell_values import Coverage
 from brdf_mapping.sampling.stack import Layer
 from camo_common.arrays import Array
 
@@ -24,6 +25,9 @@ SLOPE_NOISE = 0.2  # at 45 degrees: a steep cell is seen mixed with its neighbou
 PASS_NOISE = 0.12  # what wind, dew and half shadow change between passes
 FEWEST_SUNS = 3  # with two, a shadow in one looks like reflectance
 RIDGE = 0.5
+# Soil and plants differ from a matt surface by some tenths in the first coefficient. A cell whose
+# standard error is above one tenth could hide that, and so is not judged.
+LEAST_PRECISION = 10
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,13 @@ class Compressed:
 
     coefficients: Array
     covariance: Array  # of the coefficients, from the samples' scatter and their angles
-    precision: Array  # one over the standard error of the first coefficient, were it the only one
+    coverage: Array
     samples: Array
 
 
 @dataclass(frozen=True)
 class _Pass:
+    offered: Array  # views that hold the cell, whether or not it is of use in them
     count: Array
     level: Array  # the mean brightness; NaN with no sample
     mean_terms: Array
@@ -76,8 +81,15 @@ def compress(layers: list[Layer], offsets: dict[int, Array], slope: Array) -> Co
     covariance = np.zeros((*freedom.shape, len(NAMES), len(NAMES)), np.float32)
     covariance[..., :-1, :-1], covariance[..., -1, -1] = of_views, of_sun
     covariance *= excess[..., None, None]
-    precision = np.sqrt(pooled[..., 0, 0] / excess) * (freedom >= 2)
-    return Compressed(np.dstack([by_view, by_sun]), covariance, precision, counts.sum(axis=0))
+    reasons = {
+        Coverage.JUDGED: (freedom >= 2) & (pooled[..., 0, 0] / excess >= LEAST_PRECISION**2),
+        Coverage.FEW_VIEWS: sum(np.maximum(one.offered - 1, 0) for one in passes) < 3,
+        Coverage.SHADED: freedom < 2,
+        # Even flawless samples at these angles would not do.
+        Coverage.VIEWS_ALIKE: _pooled(moments[0, 0]) < (2 * SENSOR_NOISE * LEAST_PRECISION) ** 2,
+    }
+    coverage = np.select(list(reasons.values()), list(reasons), Coverage.VIEWS_AT_ODDS).astype(np.uint8)
+    return Compressed(np.dstack([by_view, by_sun]), covariance, coverage, counts.sum(axis=0))
 
 
 def view_terms(sun: Array, towards_camera: Array) -> list[Array]:
@@ -101,9 +113,9 @@ def _summarise(layers: list[Layer], offset: Array) -> _Pass:
     moments = np.einsum("fi...,fj...->ij...", values[:, :-1], values[:, :-1])
     parallax = np.einsum("f...,f...", values[:, -1], values[:, -1])
     level = np.where(count > 0, means[-2] - offset, np.nan)
-    return _Pass(
-        count, level, means[:VIEW_TERMS], moments, parallax, float(np.mean([each.view.sun[2] for each in layers]))
-    )
+    offered = np.isfinite([layer.detail for layer in layers]).sum(axis=0)
+    sun_height = float(np.mean([layer.view.sun[2] for layer in layers]))
+    return _Pass(offered, count, level, means[:VIEW_TERMS], moments, parallax, sun_height)
 
 
 def _upper_middle(levels: Array) -> Array:

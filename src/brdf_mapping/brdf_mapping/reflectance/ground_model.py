@@ -1,6 +1,8 @@
 """The site's kinds of ground, as a Gaussian mixture over the coefficients. A cell's score is how badly it fits them."""
 
+import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,18 +21,32 @@ LEAST_SPREAD = 0.005  # of a coefficient: on flawless ground, noise must not cou
 
 
 @dataclass(frozen=True)
+class GroundSample:
+    """Cells of one part of a site, in random order."""
+
+    cells: Array  # their coefficients, and how far those depart from their surroundings'
+    stands_for: int
+
+    @classmethod
+    def of(cls, coefficients: Array, trusted: Array, surroundings: float) -> "GroundSample":
+        every = np.argwhere(trusted)
+        cells = every[np.random.default_rng(0).choice(len(every), min(len(every), SAMPLED_CELLS), replace=False)]
+        values = coefficients[tuple(cells.T)].astype(float)
+        return cls(np.array([values, values - _median_around(coefficients, trusted, cells, surroundings)]), len(every))
+
+
+@dataclass(frozen=True)
 class GroundModel:
     means: Array
     covariances: Array
 
     @classmethod
-    def fit(cls, coefficients: Array, trusted: Array, surroundings: float) -> "GroundModel":
-        """Ground is what extends: it learns only from cells that are like most others within `surroundings` cells."""
-        rng = np.random.default_rng(0)
-        cells = np.argwhere(trusted)
-        cells = cells[rng.choice(len(cells), min(len(cells), SAMPLED_CELLS), replace=False)]
-        values = coefficients[tuple(cells.T)].astype(float)
-        ground = values[_inliers(values - _median_around(coefficients, trusted, cells, surroundings))]
+    def fit(cls, samples: Sequence[GroundSample]) -> "GroundModel":
+        """Ground is what extends: it learns only from cells that are like most others around them."""
+        everything = sum(sample.stands_for for sample in samples)
+        shares = [math.ceil(SAMPLED_CELLS * sample.stands_for / everything) for sample in samples]
+        values, departures = np.hstack([sample.cells[:, :share] for sample, share in zip(samples, shares, strict=True)])
+        ground = values[_inliers(departures)]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             mixtures = [

@@ -1,6 +1,7 @@
 """The method of Chen et al. (Photonics 9(12):915, 2022), as printed."""
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -21,13 +22,18 @@ def expansion_matrix(sines: Array, coefficients: int) -> Array:
     return matrix
 
 
-def split_in_two(features: Array) -> Array:
-    """Equation 20, for a row of features a cell: a score from 0 to 1, above a half in the object's cluster.
+def split_in_two(features: Array) -> Callable[[Array], Array]:
+    """Equation 20, on a row of features a cell. Gives a scorer, which is above a half in the object's cluster.
 
     The paper does not say which cluster that is. Here it is the smaller.
     """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a blank scene has one cluster
         clusters = KMeans(2, n_init=3, random_state=0).fit(features)
-    distances = clusters.transform(features)
-    return distances[:, np.bincount(clusters.labels_).argmax()] / (distances.sum(axis=1) + 1e-12)
+    ground = np.bincount(clusters.labels_).argmax()
+
+    def score(cells: Array) -> Array:
+        distances = clusters.transform(cells)
+        return distances[:, ground] / (distances.sum(axis=1) + 1e-12)
+
+    return score

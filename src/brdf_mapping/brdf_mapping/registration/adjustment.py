@@ -62,7 +62,7 @@ class _Estimate:
         coupling = of_cameras.T.tocsr() @ of_points
         eliminated = coupling @ point_inverse
         normal = of_cameras.T @ of_cameras + of_sensors.T @ of_sensors
-        reduced = normal + sparse.diags(damping * normal.diagonal() + 1e-6) - eliminated @ coupling.T
+        reduced = normal + sparse.diags(damping * normal.diagonal() + 1e-6) - _times_transposed(eliminated, coupling)
         point_gradient = of_points.T @ residuals
         gradient = of_cameras.T @ residuals + of_sensors.T @ self.sensor_residuals - eliminated @ point_gradient
 
@@ -76,6 +76,14 @@ def _cauchy(squares: Array) -> tuple[float, Array]:
     """The total cost, and the factor on each residual that makes least squares follow it."""
     scaled = squares / OUTLIER_FROM**2
     return OUTLIER_FROM**2 * float(np.log1p(scaled).sum()), (1 + scaled) ** -0.5
+
+
+def _times_transposed(one: sparse.csr_matrix, other: sparse.csr_matrix) -> sparse.csr_matrix:
+    """In blocks of a frame by a point, which is several times as quick as entry by entry."""
+    rows, columns = one.shape
+    padding = sparse.csr_matrix((-rows % 6, columns))
+    one, other = (sparse.vstack([matrix, padding], "csr").tobsr((6, 3)) for matrix in (one, other))
+    return (one @ other.T).tocsr()[:rows, :rows]
 
 
 def _jacobian(blocks: Array, columns: Array, width: int) -> sparse.csr_matrix:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,9 +16,9 @@ from camo_common.errors import CamoError
 from camo_common.lens import Lens
 from camo_common.pictures import fitted
 
-CACHE_VERSION = 1  # raise it when the features change
+CACHE_VERSION = 2  # raise it when the features change
 SEARCH_SIDE = 800
-FEATURES_PER_FRAME = 1500
+FEATURES_PER_FRAME = 1000
 SPREAD_GRID = 6
 STEEPEST_VIEW = np.radians(70)  # from the vertical; beyond it, ground is too foreshortened to use
 OBLIQUE_FROM = np.radians(25)
@@ -31,6 +32,12 @@ class Features:
     descriptors: Array  # bytes
 
 
+def frame_rays(cache: Cache, frame: Frame) -> Array:
+    """All that is held of every frame. Descriptors stay on disk but for those being matched."""
+    return frame_features(cache, frame).rays
+
+
+@lru_cache(200)
 def frame_features(cache: Cache, frame: Frame) -> Features:
     """An unreadable picture has none, and so is left out of the map."""
     shot = frame.shot
@@ -65,17 +72,15 @@ def _detect(frame: Frame, rotation: Array) -> dict[str, Array]:
 
     # Fields and soil have little contrast: take whatever is strongest in each part of the picture.
     sift = cv2.SIFT.create(0, 3, 0.008, 10, 1.6, cv2.CV_8U, enable_precise_upscale=True)
-    points, descriptors = sift.detectAndCompute(grey, inside)
-    if not points:
+    if not (points := sift.detect(grey, inside)):
         return {"rays": np.empty((0, 2)), "descriptors": np.empty((0, 128), np.uint8)}
-    pixels = np.array([point.pt for point in points])
+    pixels = cv2.KeyPoint.convert(points).astype(float)
     parts = (pixels / grey.shape[::-1] * SPREAD_GRID).astype(int) @ [1, SPREAD_GRID]
     chosen = np.argsort(rank_within(parts, np.array([-point.response for point in points])), kind="stable")
-    chosen = chosen[:FEATURES_PER_FRAME]
-    return {
-        "rays": lens.rays(cv2.perspectiveTransform(pixels[None, chosen], to_picture)),
-        "descriptors": descriptors[chosen],
-    }
+    # Describing takes three times as long as finding, so only the chosen are described.
+    points, descriptors = sift.compute(grey, [points[index] for index in chosen[:FEATURES_PER_FRAME]])
+    pixels = cv2.KeyPoint.convert(points).astype(float)
+    return {"rays": lens.rays(cv2.perspectiveTransform(pixels[None], to_picture)), "descriptors": descriptors}
 
 
 def rank_within(groups: Array, order: Array) -> Array:

@@ -1,14 +1,17 @@
 """Links a survey's frames in widening rounds: along each pass, then between footprints, then around stragglers."""
 
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 
-from brdf_mapping.registration.features import Features, on_level_ground
+from brdf_mapping.registration.features import on_level_ground
 from brdf_mapping.registration.layout import Layout, lay_out
 from brdf_mapping.registration.matching import Link, Pair, link_frames
 from brdf_mapping.registration.pairs import pairs_around, pairs_by_footprint, pairs_in_sequence
 from brdf_mapping.registration.priors import Priors
+from brdf_mapping.survey.frame import Frame
+from brdf_mapping.survey.store import Cache
 from camo_common.arrays import Array
 from camo_common.parallel import map_lazily
 from camo_common.progress import progress
@@ -16,13 +19,13 @@ from camo_common.progress import progress
 WELL_LINKED = 3
 
 
-def link_survey(features: list[Features], priors: Priors, executor: Executor) -> Layout:
+def link_survey(frames: list[Frame], cache: Cache, priors: Priors, executor: Executor) -> Layout:
     gps = priors.position[:, 0] + 1j * priors.position[:, 1]
     tried: dict[Pair, Link | None] = {}
 
     def with_pairs(pairs: set[Pair]) -> Layout:
         new = sorted(pairs - tried.keys())
-        links = map_lazily(executor, link_frames, ((features[a], features[b]) for a, b in new))
+        links = map_lazily(executor, partial(link_frames, cache), ((frames[a], frames[b]) for a, b in new))
         tried.update(zip(new, progress(links, "Matching frames", len(new)), strict=True))
         return lay_out({pair: link for pair, link in tried.items() if link}, gps)
 

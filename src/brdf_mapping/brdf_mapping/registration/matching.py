@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from brdf_mapping.registration.features import Features
+from brdf_mapping.registration.features import frame_features
+from brdf_mapping.survey.frame import Frame
+from brdf_mapping.survey.store import Cache
 from camo_common.arrays import Array
 
 Pair = tuple[int, int]
@@ -24,8 +26,8 @@ class Link:
     centres: tuple[complex, complex]
 
 
-def link_frames(features: tuple[Features, Features]) -> Link | None:
-    one, other = features
+def link_frames(cache: Cache, frames: tuple[Frame, Frame]) -> Link | None:
+    one, other = (frame_features(cache, frame) for frame in frames)
     if min(len(one.rays), len(other.rays)) < FEWEST_MATCHES:
         return None
     first, second = _likely_matches(one.descriptors, other.descriptors)
@@ -43,7 +45,7 @@ def link_frames(features: tuple[Features, Features]) -> Link | None:
     # Chance matches fit only a homography that folds or crushes the picture.
     if not 0.3 < abs(turn) < 3.3 or np.std(target - turn * source) > 0.3 * np.std(target) or np.std(target) < 0.02:
         return None
-    return Link(first[kept], second[kept], turn, centres)
+    return Link(first[kept].astype(np.int32), second[kept].astype(np.int32), turn, centres)
 
 
 def _likely_matches(one: Array, other: Array) -> tuple[Array, Array]:

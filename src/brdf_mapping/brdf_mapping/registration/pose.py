@@ -44,6 +44,9 @@ class Pose:
         inside = ((pixels >= 0) & (pixels < size)).all(axis=1)
         return near[inside], picture[pixels[inside, 1], pixels[inside, 0]]
 
+    def sees(self, point: Array) -> bool:
+        return bool(len(self.look_up(np.zeros((32, 32)), point[None])[0]))
+
     def outline(self, terrain: Field) -> Array:
         """East and north of its ground's border."""
         return self._on_terrain(self.border, terrain)[:, :2]

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from brdf_mapping.registration.adjustment import adjust
 from brdf_mapping.registration.cameras import Cameras, Projection, triangulate
-from brdf_mapping.registration.features import SEARCH_SIDE, frame_features, on_level_ground
+from brdf_mapping.registration.features import SEARCH_SIDE, frame_rays, on_level_ground
 from brdf_mapping.registration.layout import Layout
 from brdf_mapping.registration.linking import largest_group, link_survey
 from brdf_mapping.registration.pose import Pose
@@ -35,13 +35,13 @@ NARROWEST_FAN = 0.04  # radians; a point seen from a narrower one has no known h
 def register(frames: list[Frame], site: Site, cache: Cache, executor: Executor) -> tuple[list[Pose], Array]:
     """The poses of the frames that fit together, and the ground points that they see."""
     priors = Priors.of(frames, site)
-    found = map_lazily(executor, partial(frame_features, cache), frames)
-    features = list(progress(found, "Finding features", len(frames)))
-    layout = link_survey(features, priors, executor)
+    found = map_lazily(executor, partial(frame_rays, cache), frames)
+    rays = list(progress(found, "Finding features", len(frames)))
+    layout = link_survey(frames, cache, priors, executor)
     placed = largest_group(layout)
     _check_enough(placed, len(frames))
 
-    every_track = Tracks.of({pair: link for pair, link in layout.links.items() if placed[pair[0]]}, features)
+    every_track = Tracks.of({pair: link for pair, link in layout.links.items() if placed[pair[0]]}, rays)
     tracks = every_track.thinned(per_part=4)
     cameras, points = _first_guess(layout, placed, priors, tracks)
     focal = np.array([lens.focal[0] for lens in priors.lenses])[priors.lens_index]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from brdf_mapping.registration.features import Features, rank_within
+from brdf_mapping.registration.features import rank_within
 from brdf_mapping.registration.matching import Link, Pair
 from camo_common.arrays import Array
 
@@ -20,16 +20,16 @@ class Tracks:
     ray: Array
 
     @classmethod
-    def of(cls, links: dict[Pair, Link], features: list[Features]) -> "Tracks":
-        starts = np.cumsum([0, *(len(found.rays) for found in features)])
+    def of(cls, links: dict[Pair, Link], rays: list[Array]) -> "Tracks":
+        starts = np.cumsum([0, *map(len, rays)])
         ones = np.concatenate([starts[first] + link.first for (first, _), link in links.items()])
         others = np.concatenate([starts[second] + link.second for (_, second), link in links.items()])
         matches = sparse.coo_matrix((np.ones(len(ones), bool), (ones, others)), (starts[-1], starts[-1]))
         point = connected_components(matches, directed=False)[1].astype(int)
-        frame = np.repeat(np.arange(len(features)), np.diff(starts))
+        frame = np.repeat(np.arange(len(rays)), np.diff(starts))
         # A point that one frame sees twice holds a wrong match.
-        _, sighting, times = np.unique(point * len(features) + frame, return_inverse=True, return_counts=True)
-        everything = cls(point, frame, np.concatenate([found.rays for found in features]))
+        _, sighting, times = np.unique(point * len(rays) + frame, return_inverse=True, return_counts=True)
+        everything = cls(point, frame, np.concatenate(rays))
         return everything.only(times[sighting] == 1)[0]
 
     def only(self, kept: Array) -> tuple["Tracks", Array]:

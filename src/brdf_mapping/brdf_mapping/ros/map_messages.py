@@ -15,19 +15,22 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from brdf_mapping.outputs.mask_values import CLEAR, FOUND
+from brdf_mapping.cell_values import CLEAR, FOUND
+from brdf_mapping.rasters import overview
 from camo_common.ros.images import to_image
 
 TOPICS = {"mask": Image, "orthophoto": Image, "grid": OccupancyGrid, "markers": MarkerArray, "findings": FindingArray}
+LONGEST_SIDE = 4096  # of what is published; the files keep every cell
 MAGENTA = ColorRGBA(r=1.0, g=0.0, b=1.0, a=1.0)
 
 
 def map_messages(folder: Path, header: Header) -> dict[str, Any]:
     """By topic. The frame's origin is the middle of the map, and its axes are those of the map's UTM zone."""
     with rasterio.open(folder / "orthophoto.tif") as file:
-        orthophoto = np.dstack(file.read([3, 2, 1]))
+        orthophoto = overview(file, LONGEST_SIDE)[..., 2::-1]
     with rasterio.open(folder / "mask.tif") as file:
-        mask, cell, project = file.read(1), file.res[0], Proj(file.crs)
+        mask, project = overview(file, LONGEST_SIDE), Proj(file.crs)
+        cell = file.res[0] * max(file.shape) / max(mask.shape)
         middle = np.reshape(file.bounds, (2, 2)).mean(axis=0)
 
     def point(longitude: float, latitude: float) -> Point:
@@ -38,7 +41,7 @@ def map_messages(folder: Path, header: Header) -> dict[str, Any]:
     for feature in json.loads((folder / "findings.geojson").read_bytes())["features"]:
         found = feature["properties"]
         position = point(found["longitude"], found["latitude"])
-        same = {name: found[name] for name in ("latitude", "longitude", "score", "views")}
+        same = {name: value for name, value in found.items() if hasattr(Finding, name) and value is not None}
         findings.append(Finding(position=position, area=found["area_m2"], **same))
         outline = [point(*corner) for corner in feature["geometry"]["coordinates"][0]]
         markers += _markers(found["rank"], position, outline, header)

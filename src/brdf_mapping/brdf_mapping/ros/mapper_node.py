@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from camo_msgs.msg import SurveyStatus
+from camo_msgs.msg import DetectionArray, SurveyStatus
 from geometry_msgs.msg import PoseStamped, TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, NavSatFix
@@ -36,7 +36,7 @@ IMAGE_QUEUE, SENSOR_QUEUE = 30, 200
 
 class MapperNode(CameraNode[MapperNodeSettings]):
     def __init__(self) -> None:
-        super().__init__(NAME, MapperNodeSettings, {"survey_dir", "map_frame"})
+        super().__init__(NAME, MapperNodeSettings, {"survey_dir", "map_frame", "appearance"})
         for name, serve in (("start_pass", self._start_pass), ("end_pass", self._end_pass)):
             self.create_service(Trigger, f"~/{name}", serve)
 
@@ -66,6 +66,9 @@ class MapperNode(CameraNode[MapperNodeSettings]):
         self.listen(CameraInfo, "camera_info", sensors.add_camera_info, 1)
         self.listen(NavSatFix, "fix", sensors.add_fix, SENSOR_QUEUE)
         self.listen(PoseStamped, "pose", sensors.add_pose, SENSOR_QUEUE)
+        if self.settings.appearance:
+            sensors.awaits_marks = True
+            self.listen(DetectionArray, "camo_detector/detections", sensors.add_detections, SENSOR_QUEUE)
         if TFMessage:
             every_link = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             links = self.create_subscription(TFMessage, "/tf_static", sensors.add_transforms, every_link)

@@ -1,4 +1,4 @@
-"""Runs a function of one tile over the whole site."""
+"""Runs a function of one tile over a block of the site."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
@@ -37,7 +37,6 @@ def over_tiles(
 ) -> Layers:
     """Joins the tiles' layers, which are zero where no view reaches."""
     outlines = np.array([view.outline for view in views])
-    lows, highs = outlines.min(axis=1), outlines.max(axis=1)
     padding = MARGIN + REACH
     padded = np.pad(height, padding, "edge")
     windows = list(grid.tiles(TILE_SIDE))
@@ -45,10 +44,7 @@ def over_tiles(
     def tiles() -> Iterator[Tile]:
         for rows, columns in windows:
             part = grid.part((rows, columns), MARGIN)
-            east, north = part.centres()
-            near = np.flatnonzero(
-                ((lows < [east.max(), north.max()]) & (highs > [east.min(), north.min()])).all(axis=1)
-            )
+            near = part.reached_by(outlines)
             near = near[np.linspace(0, len(near) - 1, min(len(near), MOST_VIEWS)).astype(int)]
             wide = padded[rows.start : rows.stop + 2 * padding, columns.start : columns.stop + 2 * padding]
             yield Tile(part, [views[index] for index in near], wide)

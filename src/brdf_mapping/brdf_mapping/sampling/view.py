@@ -49,13 +49,13 @@ class View:
 
     def layer(self, name: str) -> Array:
         """`colour`, `even_colour`, `detail`, or `brightness`: a log that is NaN where clipped or outside the frame."""
-        return np.load(self._file(name), mmap_mode="r")
+        shape = (2 * self.reach[1] + 1, 2 * self.reach[0] + 1)
+        if name.endswith("colour"):
+            return np.asarray(np.memmap(f"{self.stem}_{name}", np.uint8, "r", shape=(*shape, 4)))
+        return np.asarray(np.memmap(f"{self.stem}_{name}", np.float32, "r", shape=shape))
 
     def store(self, name: str, layer: Array) -> None:
-        np.save(self._file(name), layer)
-
-    def _file(self, name: str) -> str:
-        return f"{self.stem}_{name}.npy"
+        layer.astype(np.uint8 if name.endswith("colour") else np.float32, copy=False).tofile(f"{self.stem}_{name}")
 
     def rectify(self) -> None:
         """Writes the layers. The colour's fourth channel is 255 inside the frame."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pyproj import Geod
 
+from brdf_mapping.survey.marks import Mark, marks_from_json
 from camo_common.arrays import Bgr
 from camo_common.lens import Lens
 from camo_common.pictures import fitted, read_picture
@@ -56,6 +57,17 @@ class Frame:
     number: int  # from 1, among the pass's images, kept or not
     picture_file: Path
     shot: Shot
+
+    @property
+    def marks_file(self) -> Path:
+        return self.picture_file.with_suffix(".marks.json")
+
+    def marks(self) -> list[Mark] | None:
+        """Those that the node stored. None if no detector looked at this frame."""
+        try:
+            return marks_from_json(self.marks_file.read_bytes())
+        except (OSError, ValueError, TypeError):
+            return None
 
     def picture(self) -> Bgr:
         """At the working size, in the sensor's own rows."""

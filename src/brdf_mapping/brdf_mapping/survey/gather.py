@@ -81,5 +81,5 @@ def _add_survey(source: Survey, target: Survey, settings: InputSettings) -> None
     for _, frames in groupby(new_frames, lambda frame: frame.pass_number):
         pass_number = target.new_pass()
         for frame in frames:
-            target.add(pass_number, frame.number, frame.picture_file, frame.shot)
+            target.add(pass_number, frame.number, frame.picture_file, frame.shot, frame.marks())
     Cache(target.path).take_over(Cache(source.path))

@@ -19,6 +19,7 @@ from camo_common.pictures import decode_picture, encode_picture
 # How long and how many images wait for the GPS and attitude that follow them.
 WAIT_NS = 2 * 10**9
 MOST_WAITING = 30
+PATIENCE_FOR_MARKS = 1.3  # of the spacing: the detector skips frames, and one that it looked at is worth more
 CANNOT_STORE = "it cannot be stored"
 NO_FIX = "there is no GPS fix near its stamp: check that the receiver has one, and stamps with the camera's clock"
 
@@ -96,7 +97,8 @@ class Recorder:
         if not (position := self.sensors.position(stamp)):
             raise CamoError(NO_FIX)
         place, height = position
-        if self._last_kept and metres_between(place, self._last_kept.place) < settings.frame_spacing:
+        spacing = settings.frame_spacing * (PATIENCE_FOR_MARKS if self.sensors.lacks_marks(stamp) else 1)
+        if self._last_kept and metres_between(place, self._last_kept.place) < spacing:
             return
 
         picture = decode_image(image)
@@ -109,7 +111,8 @@ class Recorder:
                 self._close_pass()
                 self._images = 1
             self.survey, self.open_pass = survey, self.open_pass or survey.new_pass()
-            self.on_frame(survey, survey.add(self.open_pass, self._images, _as_jpeg(image, picture), shot))
+            marks = self.sensors.marks(stamp, lens.size)
+            self.on_frame(survey, survey.add(self.open_pass, self._images, _as_jpeg(image, picture), shot, marks))
         self._last_kept = shot
 
 

@@ -1,4 +1,4 @@
-"""GPS, attitude, calibration and mount at an image's stamp. It takes messages of rclpy and of rosbags alike."""
+"""GPS, attitude, calibration, mount and detections at an image's stamp, from messages of rclpy or rosbags."""
 
 from typing import Any
 
@@ -7,14 +7,16 @@ from scipy.spatial.transform import Rotation
 
 from brdf_mapping.settings import RecordSettings
 from brdf_mapping.survey.frame import Place
+from brdf_mapping.survey.marks import Mark
 from brdf_mapping.survey.timeline import Timeline
 from camo_common.arrays import Array
 from camo_common.attitude import mount_attitude
 from camo_common.encodings import stamp_ns
 from camo_common.lens import Lens
-from camo_common.photo_metadata import is_place
+from camo_common.places import is_place
 
 BODY_FRAME = "base_link"
+KEPT_DETECTIONS = 200
 _OPTICAL_TO_LINK = mount_attitude(0, 0, 0)
 
 
@@ -23,6 +25,8 @@ class Sensors:
         self.settings = settings
         self._fixes, self._poses = Timeline(), Timeline()
         self._calibration: Lens | None = None
+        self.awaits_marks = False  # of a frame detector
+        self._detections: dict[int, Any] = {}  # by stamp, in order of arrival
         self._parents: dict[str, tuple[str, Rotation]] = {}
 
     def add_fix(self, fix: Any) -> None:
@@ -42,8 +46,26 @@ class Sensors:
                 parent = link.header.frame_id.lstrip("/")
                 self._parents[link.child_frame_id.lstrip("/")] = parent, Rotation.from_quat(quaternion)
 
+    def add_detections(self, array: Any) -> None:
+        self._detections.pop(stamp_ns(array), None)
+        self._detections[stamp_ns(array)] = array.detections
+        if len(self._detections) > KEPT_DETECTIONS:
+            del self._detections[next(iter(self._detections))]
+
+    def lacks_marks(self, stamp: int) -> bool:
+        return self.awaits_marks and stamp not in self._detections
+
+    def marks(self, stamp: int, size: tuple[int, int]) -> list[Mark] | None:
+        """None if the detector did not look at that frame."""
+        if (detections := self._detections.get(stamp)) is None:
+            return None
+        boxes = ((one.box.x_offset, one.box.y_offset, one.box.width, one.box.height) for one in detections)
+        return [Mark.of_box(box, size, float(one.confidence)) for box, one in zip(boxes, detections, strict=True)]
+
     def have_reached(self, stamp: int) -> bool:
         """Whether waiting would tell nothing more about that moment."""
+        if self.awaits_marks and next(reversed(self._detections), -1) < stamp:
+            return False
         return self._fixes.has_reached(stamp) and self._poses.has_reached(stamp) and self._calibration is not None
 
     def position(self, stamp: int) -> tuple[Place, float | None] | None:

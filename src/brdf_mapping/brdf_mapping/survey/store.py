@@ -7,11 +7,12 @@ import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from brdf_mapping.survey.frame import Frame, Place, Shot, metres_between
+from brdf_mapping.survey.marks import Mark, marks_to_json
 from camo_common.errors import CamoError
 from camo_common.files import sync_folder, write_atomically
 from camo_common.pictures import visible_files
@@ -46,6 +47,11 @@ class Survey:
             write_atomically(path / MARKER, json.dumps({"format_version": FORMAT_VERSION}).encode() + b"\n")
         return cls(path)
 
+    @classmethod
+    def in_or_at(cls, path: Path) -> "Survey":
+        """Takes a survey, or the folder of a map with its survey."""
+        return cls(path / "survey" if is_survey(path / "survey") else path)
+
     @property
     def passes(self) -> list[int]:
         return sorted({frame.pass_number for frame in self.frames})
@@ -73,7 +79,9 @@ class Survey:
         sync_folder(self.path)
         return number
 
-    def add(self, pass_number: int, number: int, picture: bytes | Path, shot: Shot) -> Frame:
+    def add(
+        self, pass_number: int, number: int, picture: bytes | Path, shot: Shot, marks: list[Mark] | None = None
+    ) -> Frame:
         """Takes a JPEG's bytes, or a picture file. The frame exists once its .json does."""
         stem = self._folder(pass_number) / f"{number:06}"
         file = stem.with_suffix(picture.suffix.lower() if isinstance(picture, Path) else ".jpg")
@@ -81,10 +89,13 @@ class Survey:
             _link_or_copy(picture, file)
         else:
             write_atomically(file, picture)
+        frame = Frame(pass_number, number, file, shot)
+        if marks is not None:
+            write_atomically(frame.marks_file, marks_to_json(marks))
         write_atomically(stem.with_suffix(".json"), shot.to_json())
-        self.frames.append(Frame(pass_number, number, file, shot))
+        self.frames.append(frame)
         self._identities.add(shot.identity)
-        return self.frames[-1]
+        return frame
 
     def shift_time(self, frame: Frame, by_ns: int) -> Frame:
         """The survey then holds both the old shot and the new one, as far as `holds` says."""
@@ -124,11 +135,15 @@ def _link_or_copy(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
+@dataclass(frozen=True)
 class Cache:
     """Work that need not be done again. It may be deleted, and a disk that cannot take it costs only time."""
 
-    def __init__(self, survey: Path) -> None:
-        self.folder = survey / "cache"
+    survey: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.survey / "cache"
 
     def get(self, name: str, compute: Callable[[], bytes]) -> bytes:
         with suppress(OSError):

@@ -1,6 +1,6 @@
 """A drone's passes over the meadow, and what its camera sees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from functools import cache
@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from brdf_mapping.grid import Field
 from brdf_mapping.site import Site
-from camo_bringup.demo.meadow import GRID, Meadow, reflectance
+from camo_bringup.demo.meadow import Meadow, reflectance
 from camo_common.arrays import Array, Bgr
 from camo_common.attitude import mount_attitude
 from camo_common.lens import Lens
@@ -34,13 +34,15 @@ class Exposure:
     material: Array  # the truth of each pixel
 
 
-def fly(meadow: Meadow, start: datetime, pitch: float = -90) -> Iterator[Exposure]:
+def fly(
+    meadow: Meadow, start: datetime, pitch: float = -90, waypoints: Sequence[tuple[float, ...]] = WAYPOINTS
+) -> Iterator[Exposure]:
     """One pass, with a camera mounted at that pitch."""
     start_ns = round(start.timestamp()) * 10**9
     rng = np.random.default_rng(abs(start_ns))
     sun = SITE.suns(np.array([start_ns]))[0]
     light = meadow.lit(sun)
-    for number, (east, north, way) in enumerate(WAYPOINTS):
+    for number, (east, north, way) in enumerate(waypoints):
         lead = way * ALTITUDE * np.tan(np.radians(90 + pitch))  # so that it looks at the waypoint
         position = np.array([east, north - lead, ALTITUDE]) + rng.normal(0, 0.15, 3)
         body = Rotation.from_euler("ZYX", np.array([90 * way, 0, 0]) + rng.normal(0, 2, 3), degrees=True)
@@ -53,8 +55,8 @@ def photograph(meadow: Meadow, light: Array, sun: Array, position: Array, attitu
     rays = _rays() @ attitude.as_matrix().T.astype(np.float32)
     reach = np.float32(-position[2]) / rays[..., 2]
     east, north = (position[axis] + reach * rays[..., axis] for axis in (0, 1))
-    material = Field(GRID, meadow.material.astype(np.float32)).at(east, north).round().astype(np.uint8)
-    radiance = Field(GRID, light).at(east, north)
+    material = Field(meadow.grid, meadow.material).at(east, north)
+    radiance = Field(meadow.grid, light).at(east, north)
     radiance *= (reflectance(material, sun.astype(np.float32), -rays) * _rays()[..., 2] ** 0.5)[..., None]
     return cv2.convertScaleAbs(cv2.pow(radiance * (0.17 / radiance.mean()), 1 / 2.2), alpha=255), material
 

@@ -10,6 +10,7 @@ from brdf_mapping.grid import Grid
 from camo_common.arrays import Array
 
 GRID = Grid(west=-18.0, north=15.0, cell=0.025, shape=(1200, 1440))
+BLADES_PER_CELL = 1 / 43.2
 GROUND, TARP, DECOY = 0, 1, 2
 # East and north of the middle, length and width in metres, and heading in degrees.
 TARPS = ((-4.5, 2.0, 2.2, 1.5, 25), (4.2, -2.4, 1.8, 1.4, 110))
@@ -20,36 +21,37 @@ SOIL, DRY, GREEN = (0.10, 0.17, 0.23), (0.13, 0.27, 0.30), (0.04, 0.15, 0.08)
 
 @dataclass(frozen=True)
 class Meadow:
-    """Layers on GRID."""
+    """Layers on its grid."""
 
+    grid: Grid
     albedo: Array
     material: Array
     relief: Array  # metres; it shades and casts shadows, but is too low for parallax
 
     @classmethod
-    def grown(cls, seed: int = 0, *, empty: bool = False) -> "Meadow":
+    def grown(cls, seed: int = 0, *, empty: bool = False, grid: Grid = GRID) -> "Meadow":
         rng = np.random.default_rng(seed)
-        albedo, relief = _grass(rng), 0.004 * _noise(rng, 0.06)
-        material = np.zeros(GRID.shape, np.uint8)
+        albedo, relief = _grass(rng, grid), 0.004 * _noise(rng, grid, 0.06)
+        material = np.zeros(grid.shape, np.uint8)
         if not empty:
             for east, north, length, width, heading in TARPS:
-                corners = cv2.boxPoints((_cell(east, north), (length / GRID.cell, width / GRID.cell), heading))
+                corners = cv2.boxPoints((_cell(grid, east, north), (length / grid.cell, width / grid.cell), heading))
                 cv2.fillConvexPoly(material, corners.round().astype(np.int32), TARP)
-            body = _lizard() > 0
+            body = _lizard(grid) > 0
             material[body] = DECOY
-            albedo[body] = _skin(rng, albedo[body].mean(axis=0))[body]
-            depth = cv2.distanceTransform(body.astype(np.uint8), cv2.DIST_L2, 5) * GRID.cell
+            albedo[body] = _skin(rng, grid, albedo[body].mean(axis=0))[body]
+            depth = cv2.distanceTransform(body.astype(np.uint8), cv2.DIST_L2, 5) * grid.cell
             relief += cv2.GaussianBlur(0.45 * np.sqrt(depth * (0.7 - depth).clip(0.35)), (0, 0), 1)
-        return cls(albedo, material, relief)
+        return cls(grid, albedo, material, relief)
 
     def lit(self, sun: Array) -> Array:
         """What a matt surface would send back under that sun, and the sky."""
-        southwards, eastwards = np.gradient(self.relief, GRID.cell)
+        southwards, eastwards = np.gradient(self.relief, self.grid.cell)
         facing = (sun[2] - sun[0] * eastwards + sun[1] * southwards) / np.sqrt(1 + eastwards**2 + southwards**2)
-        blocked = np.zeros(GRID.shape, bool)
+        blocked = np.zeros(self.grid.shape, bool)
         for rise in np.linspace(0.02, self.relief.max(), 6):
-            shift = rise / sun[2] / GRID.cell * np.array([-sun[0], sun[1]])
-            towards_sun = cv2.warpAffine(self.relief, np.column_stack([np.eye(2), shift]), GRID.shape[::-1])
+            shift = rise / sun[2] / self.grid.cell * np.array([-sun[0], sun[1]])
+            towards_sun = cv2.warpAffine(self.relief, np.column_stack([np.eye(2), shift]), self.grid.shape[::-1])
             blocked |= towards_sun > self.relief + rise
         shade = cv2.GaussianBlur(blocked.astype(np.float32), (0, 0), 1.2)
         return self.albedo * (0.3 + facing.clip(0) * (1 - shade)).astype(np.float32)[..., None]
@@ -63,41 +65,41 @@ def reflectance(material: Array, sun: Array, towards_camera: Array) -> Array:
     return np.where(material == GROUND, hot_spot, 0.96 + 0.2 * cos_half**24)
 
 
-def _cell(east: float, north: float) -> tuple[float, float]:
-    column, row = GRID.to_cells(np.array(east), np.array(north))
+def _cell(grid: Grid, east: float, north: float) -> tuple[float, float]:
+    column, row = grid.to_cells(np.array(east), np.array(north))
     return float(column), float(row)
 
 
-def _noise(rng: Generator, metres: float) -> Array:
+def _noise(rng: Generator, grid: Grid, metres: float) -> Array:
     """With blobs of about that size, and a standard deviation of one."""
-    coarse = rng.standard_normal([round(length * GRID.cell / metres) + 2 for length in GRID.shape], np.float32)
-    smooth = cv2.resize(coarse, GRID.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    coarse = rng.standard_normal([round(length * grid.cell / metres) + 2 for length in grid.shape], np.float32)
+    smooth = cv2.resize(coarse, grid.shape[::-1], interpolation=cv2.INTER_CUBIC)
     return smooth / smooth.std()
 
 
-def _grass(rng: Generator) -> Array:
-    lushness = sum(weight * _noise(rng, size) for size, weight in ((4, 0.5), (1.3, 0.5), (0.4, 0.5), (0.12, 0.5)))
+def _grass(rng: Generator, grid: Grid) -> Array:
+    lushness = 0.5 * np.sum([_noise(rng, grid, size) for size in (4, 1.3, 0.4, 0.12)], axis=0)
     palette = np.transpose([SOIL, DRY, GREEN])
     albedo = np.dstack([np.interp(lushness, (-1.6, -0.4, 1.2), channel) for channel in palette]).astype(np.float32)
-    albedo *= np.exp(0.1 * _noise(rng, 0.2) + 0.14 * _noise(rng, 0.05))[..., None]
-    roots = rng.random((40_000, 2)) * GRID.shape[::-1]
+    albedo *= np.exp(0.1 * _noise(rng, grid, 0.2) + 0.14 * _noise(rng, grid, 0.05))[..., None]
+    roots = rng.random((round(BLADES_PER_CELL * lushness.size), 2)) * grid.shape[::-1]
     blades = np.stack([roots, roots + rng.normal(0, 4, roots.shape)], axis=1).astype(np.int32)
-    strokes = np.full(GRID.shape, 128, np.uint8)
+    strokes = np.full(grid.shape, 128, np.uint8)
     for part, level in zip(np.array_split(blades, 4), (75, 100, 160, 190), strict=True):
         cv2.polylines(strokes, list(part), False, level, 1, cv2.LINE_AA)
     return albedo * (strokes / np.float32(128))[..., None]
 
 
-def _skin(rng: Generator, colour: Array) -> Array:
-    blotches = np.tanh(3 * _noise(rng, 0.16))
-    return colour * (1 + 0.3 * blotches + 0.05 * _noise(rng, 0.04))[..., None]
+def _skin(rng: Generator, grid: Grid, colour: Array) -> Array:
+    blotches = np.tanh(3 * _noise(rng, grid, 0.16))
+    return colour * (1 + 0.3 * blotches + 0.05 * _noise(rng, grid, 0.04))[..., None]
 
 
-def _lizard() -> Array:
+def _lizard(grid: Grid) -> Array:
     """Discs along a winding spine, and four bent legs with toes."""
-    body, scale = np.zeros(GRID.shape, np.uint8), DECOY_LENGTH / GRID.cell
+    body, scale = np.zeros(grid.shape, np.uint8), DECOY_LENGTH / grid.cell
     along = np.linspace(0, 1, 300)
-    spine = _cell(*DECOY_PLACE) + scale * np.column_stack([0.4 - 0.85 * along, 0.2 * along * np.sin(7 * along)])
+    spine = _cell(grid, *DECOY_PLACE) + scale * np.column_stack([0.4 - 0.85 * along, 0.2 * along * np.sin(7 * along)])
     radii = scale * np.interp(
         along, (0, 0.07, 0.13, 0.25, 0.38, 0.52, 1), (0.02, 0.05, 0.036, 0.066, 0.07, 0.04, 0.006)
     )

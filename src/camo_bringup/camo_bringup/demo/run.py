@@ -24,7 +24,7 @@ def run_demo(out: Path) -> None:
     print("camo detect: ", detect_files(bags, out, DetectorSettings()).summary, flush=True)
     print("camo map:    ", map_passes(bags, out).summary, flush=True)
     print("camo segment:", segment_stack(out / "scene" / "mast", out).summary)
-    print(f"Open {out / 'report.html'}, and look through {out / 'overlays'}")
+    print(f"Open {out / 'report.html'}, and {out / 'contact_sheet.html'}")
 
 
 def render_scene(out: Path) -> list[Path]:

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from camo_bringup.doctor.remark import Remark
+from camo_common.files import nearest_folder
 from camo_perception.model_folder import ModelFolder
 from camo_perception.settings import DetectorSettings, ModelSettings
 
@@ -114,10 +115,10 @@ def _output(*command: str) -> str:
 
 
 def disk(survey_dir: Path) -> Iterator[Remark]:
-    nearest = next(folder for folder in (survey_dir, *survey_dir.absolute().parents) if folder.exists())
+    nearest = nearest_folder(survey_dir)
     free = shutil.disk_usage(nearest).free
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        yield Remark("FAULT", f"{nearest} is no folder that can be written to", "give the mapper another survey_dir")
+    if not os.access(nearest, os.W_OK):
+        yield Remark("FAULT", f"{nearest} cannot be written to", "give the mapper another survey_dir")
     elif free < LEAST_DISK:
         yield Remark(
             "FAULT", f"{survey_dir} has only {free / 1e9:.1f} GB free", "make room, or give another survey_dir"

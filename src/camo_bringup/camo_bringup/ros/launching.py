@@ -35,8 +35,8 @@ TOPICS = {
 }
 # By node: the arguments that, if given, override the parameter file.
 PARAMETERS = {
-    DETECTOR: {"image_transport": str, "preset": str, "model": str, "trap_dir": str},
-    MAPPER: {"image_transport": str, "survey_dir": str, "map_frame": str},
+    DETECTOR: ("image_transport", "preset", "model", "trap_dir"),
+    MAPPER: ("image_transport", "survey_dir", "map_frame", "appearance"),
 }
 PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 Arguments = dict[str, str]
@@ -132,7 +132,9 @@ def _node(name: str, given: Arguments, config: Path) -> Node:
     if image != given["image"]:
         given = given | {"image_transport": "compressed"}
     overrides: dict[str, Any] = {
-        key: ParameterValue(given[key], value_type=kind) for key, kind in PARAMETERS[name].items() if given[key]
+        key: is_true(given[key]) if key == "appearance" else ParameterValue(given[key], value_type=str)
+        for key in PARAMETERS[name]
+        if given[key]
     }
     if is_true(given["use_sim_time"]):
         overrides["use_sim_time"] = True

@@ -17,7 +17,7 @@ from camo_bringup.ros.play import own_node
 from camo_common.encodings import decode_image, is_depth, stamp_ns
 from camo_common.errors import CamoError
 from camo_common.lens import Lens
-from camo_common.photo_metadata import is_place
+from camo_common.places import is_place
 from camo_common.ros.camera_node import LOSING
 from camo_common.ros.health import OK
 from camo_common.ros.images import camera_topics

@@ -23,7 +23,9 @@ DTYPES: dict[int, type] = {TensorProto.FLOAT: np.float32, TensorProto.FLOAT16: n
 def in_half_precision(graph: Graph) -> Graph:
     """Its input and output keep their types. A layer whose values come near overflow stays in FP32."""
     weights, peaks = dict(graph.weights), _peaks(graph)
-    types: dict[str, int] = {name: TensorProto.FLOAT for name in weights if name in peaks}  # of the floats, as they are made
+    types: dict[str, int] = {
+        name: TensorProto.FLOAT for name in weights if name in peaks
+    }  # of the floats, as they are made
     results = {output.name for output in graph.shell.graph.output}
     nodes: list[onnx.NodeProto] = []
 

@@ -1,3 +1,0 @@
-"""What the cells of mask.tif hold."""
-
-CLEAR, FOUND, NOT_JUDGED = 0, 1, 255
