@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint benchmark
 
 install: .venv/.ros .venv/.dev
 
@@ -10,12 +10,16 @@ demo: .venv/.camo
 	$(BIN)/camo demo --out out/demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+benchmark: install
+	-$(PIP) --only-binary :all: pycolmap
+	$(BIN)/python benchmarks/speed.py $(PARTS)
 
 # Retrains a shipped model, as in `make preset-fast DATA=path/to/cod/train`.
 preset-%: .venv/.dev

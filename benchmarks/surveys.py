@@ -16,6 +16,7 @@ from brdf_mapping.site import Site
 from common import DATA, camo, table
 
 SCORER = DATA.parent / "tools" / "score_survey.py"  # comes with the data
+OTHERS = ("`--appearance` finds", "The paper's method finds")
 
 
 def cameras(file: Path, columns: list[str]) -> dict[tuple[str, str], list[float]]:
@@ -29,6 +30,10 @@ def camera_error(out: Path, truth: Path) -> float:
     known = cameras(truth / "cameras.csv", ["east", "north", "up"])
     found, true = np.array(list(mapped.values())), np.array([known[frame] for frame in mapped])
     found[:, :2] = Site(tuple(found[0, :2])).to_metres(found[:, :2])
+    return fit_error(found, true)
+
+
+def fit_error(found: np.ndarray, true: np.ndarray) -> float:
     found, true = found - found.mean(axis=0), true - true.mean(axis=0)
     turned = Rotation.align_vectors(true, found)[0].apply(found)
     return float(np.median(np.linalg.norm(turned * (turned * true).sum() / (turned**2).sum() - true, axis=1)))
@@ -41,8 +46,10 @@ def survey_row(survey: Path, out: Path) -> list[object]:
 
     took, memory = camo("map", *sorted(survey.glob("pass_*")), "--out", out)
     row = [survey.name, *scored(), f"{camera_error(out, survey / 'truth'):.3f}", f"{took:.0f}", f"{memory:.0f}"]
-    camo("map", out, "--method", "paper", "--out", out)
-    return [*row, "{}, with {} false".format(*scored())]
+    for options in (["--appearance"], ["--method", "paper"]):
+        camo("map", out, *options, "--out", out)
+        row.append("{}, with {} false".format(*scored()))
+    return row
 
 
 def flight_row(flight: Path, out: Path) -> list[object]:
@@ -58,7 +65,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         table(
             "Rendered surveys",
-            ["Survey", "Found", "False regions", "IoU", "Camera error (m)", "s", "MB", "The paper's method finds"],
+            ["Survey", "Found", "False regions", "IoU", "Camera error (m)", "s", "MB", *OTHERS],
             (survey_row(survey, Path(scratch, survey.name)) for survey in sorted((DATA / "surveys").iterdir())),
         )
         table(

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from pyproj import Geod
+from scipy import ndimage
 
 from brdf_mapping.grid import Grid
 from brdf_mapping.site import Site
 from camo_common.attitude import mount_attitude, optical_attitude, yaw_pitch_roll
 from camo_common.lens import Lens
-from camo_common.regions import find_regions, paint_regions
+from camo_common.regions import find_regions, joined, paint_regions
 from camo_common.sun import sun_directions
 from camo_perception.tiles import merge_tiles, plan_tiles
 
@@ -69,3 +70,11 @@ def test_regions_add_up_to_their_mask(rng):
     regions = find_regions(mask)
     assert sum(region.area for region in regions) == mask.sum()
     assert np.array_equal(paint_regions(regions, mask.shape), 255 * mask)
+
+
+def test_regions_cut_at_a_seam_are_joined_again(rng):
+    mask, seam = rng.random((30, 40)) < rng.uniform(0.1, 0.5), int(rng.integers(1, 39))
+    parts = find_regions(mask[:, :seam]) + [region.moved(seam, 0) for region in find_regions(mask[:, seam:])]
+    whole = sorted((region.box, region.area) for region in find_regions(mask))
+    assert sorted((region.box, region.area) for region in joined(parts)) == whole
+    assert len(whole) == ndimage.label(mask, np.ones((3, 3)))[1]

@@ -26,3 +26,9 @@ def test_balanced_on_camo(data, tmp_path):
 def test_a_survey_with_nothing_hidden(data, tmp_path):
     camo("map", data / "surveys/nothing_hidden", "--out", tmp_path)
     assert findings(tmp_path) == []
+
+
+def test_appearance_takes_no_shrub_for_an_object(data, tmp_path):
+    done = camo("map", *sorted(data.glob("surveys/three_passes/pass_*")), "--appearance", "--out", tmp_path)
+    assert "may be shrubs" in done.stderr
+    assert [one["evidence"] != "appearance" for one in findings(tmp_path)] == [True] * 12

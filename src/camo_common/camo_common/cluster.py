@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from distributed import Client, KilledWorker
-from distributed.comm import CommClosedError
+from distributed.comm import CommClosedError, get_address_host_port
 
 from camo_common.errors import CamoError
 
@@ -20,6 +20,7 @@ PATIENCE_SECONDS = 10
 def cluster_workers(address: str, shared: Path) -> Iterator[Executor]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our errors name the cause
     try:
+        get_address_host_port(address, strict=False)  # a Client would hang on it
         client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CamoError(f"no Dask scheduler answers at {address}: give the address that it prints") from error

@@ -1,8 +1,9 @@
 """Runs the detector over photos, videos and bags, and writes masks, scores and overlays."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -96,7 +97,7 @@ def _detect(sources: list[Source], journal: Journal, detector: Detector, executo
     under_way: deque[Frame] = deque()
     bar = progress(None, "Detecting", len(remaining))
 
-    def work() -> Iterator[tuple[Frame, list[Detection] | None]]:
+    def work() -> Generator[tuple[Frame, list[Detection] | None]]:
         for source in remaining:
             try:
                 for index, frame in enumerate(read_frames(source)):
@@ -107,10 +108,9 @@ def _detect(sources: list[Source], journal: Journal, detector: Detector, executo
             except CamoError as error:
                 outcome.failures[source] = str(error)
 
-    results = (
-        (under_way.popleft(), one) for one in map_lazily(executor, partial(_segment, detector, journal.stage), work())
-    )
-    with bar:
+    with bar, closing(work()) as frames:
+        found = map_lazily(executor, partial(_segment, detector, journal.stage), frames)
+        results = ((under_way.popleft(), result) for result in found)
         for source, own in groupby(results, lambda pair: pair[0].source):
             trackers: dict[str, Tracker] = defaultdict(Tracker)
             records[source], skipped = [], len(outcome.skipped_frames)

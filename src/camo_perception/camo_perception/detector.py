@@ -63,9 +63,8 @@ class Detector:
         self.backend = Fastest(onnx_file, settings, many_at_once=many_at_once, wait=wait)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A cluster's worker loads its own, once."""
         model = self.settings.model if self.settings.model in ("", *PRESETS) else str(self.model.path.absolute())
-        return _of_this_worker, (replace(self.settings, model=model), self.identity)
+        return _Shipped, (replace(self.settings, model=model), self.identity)
 
     def __call__(self, frame: Bgr) -> Segmentation:
         if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
@@ -133,15 +132,22 @@ class Detector:
         return [region for region in find_regions(score >= level) if is_sure(region.values(score))]
 
 
+@dataclass(frozen=True)
+class _Shipped:
+    """What a Detector is pickled as. Each of a cluster's workers loads the model once, and its scheduler never."""
+
+    settings: DetectorSettings
+    identity: str  # so that a model that was trained anew is loaded anew
+
+    def __call__(self, frame: Bgr) -> Segmentation:
+        with _loading:
+            detector = _loaded(self)
+        return detector(frame)
+
+
 _loading = threading.Lock()
 
 
-def _of_this_worker(settings: DetectorSettings, identity: str) -> Detector:
-    with _loading:
-        return _loaded(settings, identity)
-
-
 @lru_cache(1)
-def _loaded(settings: DetectorSettings, identity: str) -> Detector:
-    """With its identity in the key, a model that was trained anew is loaded anew."""
-    return Detector(settings, many_at_once=True)
+def _loaded(shipped: _Shipped) -> Detector:
+    return Detector(shipped.settings, many_at_once=True)

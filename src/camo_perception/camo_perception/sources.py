@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 
@@ -103,7 +104,8 @@ def _bag_frames(source: Source) -> Iterator[Frame]:
         total = sum(bag.counts[topic] for topic in numbers)
         for topic, _, message in bag.messages(numbers):
             numbers[topic] += 1
-            yield Frame(source, partial(decode_image, message), topic, numbers[topic], stamp_ns(message) / 1e9, total)
+            image = SimpleNamespace(**vars(message) | {"header": None})  # rosbags' own types cannot be pickled
+            yield Frame(source, partial(decode_image, image), topic, numbers[topic], stamp_ns(message) / 1e9, total)
 
 
 def _video_frames(source: Source) -> Iterator[Frame]:

@@ -62,6 +62,8 @@ def steadied(photos: Photos, executor: Executor) -> Photos:
 
     # One photo is sharp but lit from one side; the mean of all, once roughly aligned, is neither blurred nor that.
     rough = shifts_from(patterns[np.argmax(np.median(photos.greys[:, ::8, ::8], axis=(1, 2)))])
+    if np.linalg.norm(rough, axis=1).max() < LEAST_SHAKE:
+        return photos
     shifts = shifts_from(np.mean([_moved(one, shift, 0) for one, shift in zip(patterns, rough, strict=True)], axis=0))
     greys, clipped = photos.greys.copy(), photos.clipped.copy()
     for index in np.flatnonzero(np.linalg.norm(shifts, axis=1) >= LEAST_SHAKE):

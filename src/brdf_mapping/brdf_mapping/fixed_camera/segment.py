@@ -25,6 +25,8 @@ FEWEST_LIGHTS = 5
 RIM = 0.12
 SURROUNDINGS = 0.4
 SMALLEST_FINDING = 0.002
+SETTLED_BELOW = 0.002
+SAMPLED_PIXELS = 3000
 GROUND_WITHIN = 5.0  # standard deviations
 # At an outline, the score falls below this share within that many pixels.
 OUTLINE_DROP, OUTLINE_PIXELS = 0.65, 6
@@ -95,10 +97,11 @@ def _score(features: Array, judged: Array) -> Array:
     rim[rows:-rows, columns:-columns] = False
     ground = judged & rim if np.count_nonzero(judged & rim) >= FEWEST_CELLS else judged
     for _ in range(3):
-        score = GroundModel.fit([GroundSample.of(features, ground, SURROUNDINGS * max(judged.shape))]).score(features)[
-            0
-        ]
-        ground = judged & (rim | (cv2.medianBlur(score, 5) < GROUND_WITHIN))
+        sample = GroundSample.of(features, ground, SURROUNDINGS * max(judged.shape), SAMPLED_PIXELS)
+        score = GroundModel.fit([sample]).score(features)[0]
+        before, ground = ground, judged & (rim | (cv2.medianBlur(score, 5) < GROUND_WITHIN))
+        if np.mean(ground != before) < SETTLED_BELOW:
+            break
     return np.where(judged, score, np.nan)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import chdtri
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
@@ -28,9 +29,10 @@ class GroundSample:
     stands_for: int
 
     @classmethod
-    def of(cls, coefficients: Array, trusted: Array, surroundings: float) -> "GroundSample":
-        every = np.argwhere(trusted)
-        cells = every[np.random.default_rng(0).choice(len(every), min(len(every), SAMPLED_CELLS), replace=False)]
+    def of(cls, coefficients: Array, trusted: Array, surroundings: float, count: int = SAMPLED_CELLS) -> "GroundSample":
+        every = np.flatnonzero(trusted)
+        chosen = every[np.random.default_rng(0).choice(len(every), min(len(every), count), replace=False)]
+        cells = np.column_stack(np.unravel_index(chosen, trusted.shape))
         values = coefficients[tuple(cells.T)].astype(float)
         return cls(np.array([values, values - _median_around(coefficients, trusted, cells, surroundings)]), len(every))
 
@@ -47,14 +49,12 @@ class GroundModel:
         shares = [math.ceil(SAMPLED_CELLS * sample.stands_for / everything) for sample in samples]
         values, departures = np.hstack([sample.cells[:, :share] for sample, share in zip(samples, shares, strict=True)])
         ground = values[_inliers(departures)]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            mixtures = [
-                GaussianMixture(kinds, reg_covar=LEAST_SPREAD**2, tol=0.01, random_state=0).fit(ground)
-                for kinds in range(1, MOST_KINDS + 1)
-            ]
-        # Neighbouring cells are not independent, so a further kind must earn more than BIC would ask.
-        best = max(mixtures, key=lambda mixture: mixture.score(ground) - 0.1 * mixture.n_components)
+        best = _mixture(ground, 1)
+        for kinds in range(2, MOST_KINDS + 1):
+            # Neighbouring cells are not independent, so a further kind must earn more than BIC would ask.
+            if (mixture := _mixture(ground, kinds)).score(ground) < best.score(ground) + 0.1:
+                break
+            best = mixture
         common = [kind for kind in np.argsort(-best.weights_) if best.weights_[kind] >= RAREST_KIND]
         return cls(best.means_[common].astype(np.float32), best.covariances_[common].astype(np.float32))
 
@@ -71,6 +71,15 @@ class GroundModel:
         return np.sqrt(np.maximum(np.min(distances, axis=0), 0)), np.argmin(distances, axis=0).astype(np.uint8) + 1
 
 
+def _mixture(values: Array, kinds: int) -> GaussianMixture:
+    start = "kmeans" if kinds > 1 else "random"  # one kind needs no search
+    with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return GaussianMixture(kinds, reg_covar=LEAST_SPREAD**2, tol=0.01, init_params=start, random_state=0).fit(
+            values
+        )
+
+
 def _median_around(coefficients: Array, trusted: Array, cells: Array, reach: float) -> Array:
     steps = np.linspace(-reach, reach, LATTICE).round().astype(int)
     rows, columns = np.broadcast_arrays(cells[:, :1, None] + steps[:, None], cells[:, 1:, None] + steps)
@@ -78,16 +87,17 @@ def _median_around(coefficients: Array, trusted: Array, cells: Array, reach: flo
     inside = (rows >= 0) & (rows < trusted.shape[0]) & (columns >= 0) & (columns < trusted.shape[1])
     rows, columns = rows * inside, columns * inside
     known = inside & trusted[rows, columns]
-    ranked = np.sort(np.where(known[..., None], coefficients[rows, columns], np.inf), axis=1)
-    return ranked[np.arange(len(cells)), known.sum(axis=1) // 2]
+    around = (np.where(known, layer[rows, columns], np.inf) for layer in np.moveaxis(coefficients, 2, 0))
+    return np.column_stack([np.sort(values)[np.arange(len(cells)), known.sum(axis=1) // 2] for values in around])
 
 
 def _inliers(departures: Array) -> Array:
     """From the nearest half, grown for as long as the rest fit a Gaussian around it."""
     dimensions = departures.shape[1]
     squares = ((departures / (np.median(np.abs(departures), axis=0) + LEAST_SPREAD)) ** 2).sum(axis=1)
+    widest = chdtri(dimensions, 0.001) / chdtri(dimensions, 0.5)  # as a multiple of the median, by chi-squared
     for round_number in range(8):
-        cut = np.median(squares) * (1 if round_number < 4 else chi2.ppf(0.999, dimensions) / chi2.median(dimensions))
+        cut = np.median(squares) * (1 if round_number < 4 else widest)
         inliers = squares <= cut
         spread = np.cov(departures[inliers].T) + LEAST_SPREAD**2 * np.eye(dimensions)
         squares = np.einsum("ni,ni->n", departures @ np.linalg.inv(spread), departures)
