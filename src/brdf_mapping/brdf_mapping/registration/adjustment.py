@@ -5,9 +5,9 @@ It is written out because Ceres has no wheel for a Jetson, and SciPy's solver ca
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from brdf_mapping.registration.cameras import Cameras, Projection
+from brdf_mapping.registration.reduced_system import ReducedSystem
 from brdf_mapping.registration.sensor_terms import SensorTerms
 from brdf_mapping.registration.tracks import Tracks
 from camo_common.arrays import Array
@@ -62,12 +62,11 @@ class _Estimate:
         coupling = of_cameras.T.tocsr() @ of_points
         eliminated = coupling @ point_inverse
         normal = of_cameras.T @ of_cameras + of_sensors.T @ of_sensors
-        reduced = normal + sparse.diags(damping * normal.diagonal() + 1e-6) - _times_transposed(eliminated, coupling)
+        damped = (normal + sparse.diags(damping * normal.diagonal() + 1e-6)).tocsr()
         point_gradient = of_points.T @ residuals
         gradient = of_cameras.T @ residuals + of_sensors.T @ self.sensor_residuals - eliminated @ point_gradient
 
-        factors = splu(reduced.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        step = -factors.solve(gradient)
+        step = -ReducedSystem(damped, eliminated, coupling).solve(gradient, self.cameras.position)
         point_step = -point_inverse @ (point_gradient + coupling.T @ step)
         return self.cameras.moved(step), self.points + point_step.reshape(-1, 3)
 
@@ -76,14 +75,6 @@ def _cauchy(squares: Array) -> tuple[float, Array]:
     """The total cost, and the factor on each residual that makes least squares follow it."""
     scaled = squares / OUTLIER_FROM**2
     return OUTLIER_FROM**2 * float(np.log1p(scaled).sum()), (1 + scaled) ** -0.5
-
-
-def _times_transposed(one: sparse.csr_matrix, other: sparse.csr_matrix) -> sparse.csr_matrix:
-    """In blocks of a frame by a point, which is several times as quick as entry by entry."""
-    rows, columns = one.shape
-    padding = sparse.csr_matrix((-rows % 6, columns))
-    one, other = (sparse.vstack([matrix, padding], "csr").tobsr((6, 3)) for matrix in (one, other))
-    return (one @ other.T).tocsr()[:rows, :rows]
 
 
 def _jacobian(blocks: Array, columns: Array, width: int) -> sparse.csr_matrix:

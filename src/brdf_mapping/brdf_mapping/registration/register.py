@@ -29,6 +29,7 @@ FEWEST_POINTS = 12  # that a frame must share with the others
 # Rounds of the adjustment: the pixels of noise that each allows, and its most steps.
 ROUNDS = ((6.0, 8), (1.5, 8), (0.6, 8))
 WORST_PIXELS = 2.5
+SIGHTINGS_AT_ONCE = 100_000
 NARROWEST_FAN = 0.04  # radians; a point seen from a narrower one has no known height
 
 
@@ -51,17 +52,20 @@ def register(frames: list[Frame], site: Site, cache: Cache, executor: Executor) 
         sensors = SensorTerms.as_noisy_as_seen(priors, cameras, placed)
         cameras, points = adjust(cameras, points, tracks, sensors, noise * pixel, most_steps)
 
-    tracks, points, errors = _ground_points(cameras, every_track, priors, WORST_PIXELS * pixel)
-    counts = np.bincount(tracks.frame, minlength=len(frames))
+    parts = [
+        _ground_points(cameras, part, priors, WORST_PIXELS * pixel) for part in every_track.parts(SIGHTINGS_AT_ONCE)
+    ]
+    seen_in, errors, points, fan = map(np.concatenate, zip(*parts, strict=True))
+    counts = np.bincount(seen_in, minlength=len(frames))
     offered = np.bincount(every_track.frame, minlength=len(frames))
     fits = (counts >= FEWEST_POINTS) & (counts >= 0.3 * offered)
     _check_enough(fits, len(frames))
-    error = np.sqrt(np.bincount(tracks.frame, errors**2, len(frames)) / np.maximum(counts, 1)) * focal
+    error = np.sqrt(np.bincount(seen_in, errors**2, len(frames)) / np.maximum(counts, 1)) * focal
     corrections = cameras.correction[priors.lens_index]
     return [
         Pose(frames[i], cameras.rotation[i], cameras.position[i], corrections[i], int(counts[i]), float(error[i]))
         for i in np.flatnonzero(fits)
-    ], points
+    ], points[fan >= min(NARROWEST_FAN, np.median(fan))]
 
 
 def _check_enough(placed: Array, frames: int) -> None:
@@ -89,8 +93,8 @@ def _first_guess(layout: Layout, placed: Array, priors: Priors, tracks: Tracks) 
         gps_error[index, 2] = np.median(implied[known & (priors.pass_index == index)]) - ground_height
 
     places = np.empty(len(tracks.frame), complex)
-    for frame in np.unique(tracks.frame):
-        seen = tracks.frame == frame
+    for seen in np.split(np.arange(len(places)), np.flatnonzero(np.diff(tracks.frame)) + 1):
+        frame = tracks.frame[seen[0]]
         places[seen] = (
             layout.position[frame] + scale[frame] * on_level_ground(tracks.ray[seen], priors.rotation[frame])[0]
         )
@@ -99,14 +103,13 @@ def _first_guess(layout: Layout, placed: Array, priors: Priors, tracks: Tracks) 
     return replace(cameras, gps_error=gps_error), points
 
 
-def _ground_points(cameras: Cameras, tracks: Tracks, priors: Priors, tolerance: float) -> tuple[Tracks, Array, Array]:
-    """The sightings that fit the poses, the points that have a height, and each sighting's error."""
+def _ground_points(cameras: Cameras, tracks: Tracks, priors: Priors, tolerance: float) -> tuple[Array, ...]:
+    """The frame and the error of each sighting that fits the poses; then their points, and how their rays fan out."""
     for allowed in (3 * tolerance, tolerance):
         points, fan = triangulate(cameras, tracks, priors.lens_index)
         errors = np.linalg.norm(Projection(cameras, points, tracks, priors.lens_index).error, axis=1)
         tracks, remaining = tracks.only(errors < allowed)
         if not len(remaining):
-            return tracks, np.empty((0, 3)), np.empty(0)
+            return tracks.frame, np.empty(0), np.empty((0, 3)), np.empty(0)
     errors = np.linalg.norm(Projection(cameras, points[remaining], tracks, priors.lens_index).error, axis=1)
-    points, fan = points[remaining], fan[remaining]
-    return tracks, points[fan >= min(NARROWEST_FAN, np.median(fan))], errors
+    return tracks.frame, errors, points[remaining], fan[remaining]

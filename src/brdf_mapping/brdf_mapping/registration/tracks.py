@@ -1,5 +1,6 @@
 """Ground points, and the frames that see each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from camo_common.arrays import Array
 
 @dataclass(frozen=True)
 class Tracks:
-    """A row for each sighting of a point in a frame. Points are numbered from 0, and each is seen at least twice."""
+    """A row for each sighting of a point, in the frames' order. Points count from 0, and each is seen at least twice."""
 
     point: Array
     frame: Array
@@ -37,6 +38,11 @@ class Tracks:
         kept = kept & (np.bincount(self.point, kept)[self.point] >= 2)
         remaining, point = np.unique(self.point[kept], return_inverse=True)
         return Tracks(point, self.frame[kept], self.ray[kept]), remaining
+
+    def parts(self, sightings: int) -> Iterator["Tracks"]:
+        """Of whole points, with about that many sightings each."""
+        count = len(self.point) // sightings + 1
+        return (self.only(self.point % count == part)[0] for part in range(count))
 
     def thinned(self, per_part: int) -> "Tracks":
         """The longest tracks through each part of each frame: they hold the poses as well as all do."""
