@@ -1,4 +1,5 @@
 import json
+import time
 
 import cv2
 import numpy as np
@@ -10,7 +11,9 @@ from camo_bringup.demo.meadow import DECOY, Meadow
 from camo_bringup.demo.recording import write_bag
 from camo_common.errors import CamoError
 from camo_perception.detector import Detection, Detector
-from camo_perception.model_folder import PRESETS
+from camo_perception.model_folder import PRESETS, ModelFolder
+from camo_perception.prepare import prepare
+from camo_perception.runtime.openvino_cpu import OpenVinoCpu
 from camo_perception.settings import DetectorSettings
 from camo_perception.tracker import Thumbnail, Tracker
 
@@ -143,3 +146,13 @@ def test_the_tracker_follows_a_pan_and_ignores_a_flicker(view):
         (1, 4, True),
     ]
     assert [flicker.frames_seen for _, flicker in seen] == [1] * 4  # one pixel, but another place each time
+
+
+def test_openvinos_first_call_runs_alone(monkeypatch):
+    backend, events = OpenVinoCpu(prepare(ModelFolder.open("fast")), threads=2, streams=2), []
+    monkeypatch.setattr(
+        backend, "_infer_in_this_thread", lambda _: (events.append(1), time.sleep(0.1), events.append(-1))
+    )
+    list(backend.run(range(8)))
+    assert events[:2] == [1, -1]
+    assert np.cumsum(events).max() == 2

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from camo_common.parallel import map_lazily
 # With the converter made unimportable, openvino goes on without it.
 sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 import openvino  # noqa: E402
+
+_FIRST_CALL = threading.Lock()
 
 
 class OpenVinoCpu:
@@ -36,13 +39,20 @@ class OpenVinoCpu:
         except RuntimeError as error:
             raise CamoError(f"OpenVINO cannot load {onnx_file}: delete it, and it is prepared anew") from error
         self._streams = ThreadPoolExecutor(streams)
-        self._per_thread = threading.local()
+        self._per_thread, self._has_run = threading.local(), False
         self.description = f"OpenVINO CPU {precision}"
 
     def run(self, inputs: Iterable[Array]) -> Iterator[Array]:
         return map_lazily(self._streams, self._infer, inputs)
 
     def _infer(self, pixels: Array) -> Array:
+        # Two threads in OpenVINO's first call can deadlock, between the GIL and a static that it initialises.
+        with nullcontext() if self._has_run else _FIRST_CALL:
+            probability = self._infer_in_this_thread(pixels)
+        self._has_run = True
+        return probability
+
+    def _infer_in_this_thread(self, pixels: Array) -> Array:
         if not hasattr(self._per_thread, "request"):
             self._per_thread.request = self._model.create_infer_request()
         return self._per_thread.request.infer([pixels[np.newaxis]], share_inputs=True)[0][0, 0]
