@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint reference benchmark
 
 install: .venv/.ros .venv/.dev
 
@@ -10,12 +10,15 @@ demo: .venv/.camo
 	$(BIN)/camo demo --out out/demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reference: .venv/.camo
+	$(BIN)/python docs/reference.py
 
 benchmark: install
 	-$(PIP) --only-binary :all: pycolmap

@@ -17,6 +17,7 @@ if not DATA.is_dir():
 
 sys.path.append(str(ROOT / "test"))  # for its ROS bench, and its FP16 evaluator
 os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(30 + os.getpid() % 60)}
+os.environ.pop("ROS_PYTHON_CHECK_FIELDS", None)
 os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(ROOT / "config" / "fastdds.xml"))  # as the launch files do
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"

@@ -2,7 +2,7 @@
 /**/brdf_mapper:
   ros__parameters:
     # This project's method, or the paper's as printed
-    method: default
+    method: "default"
     # Chebyshev coefficients of the paper's method
     coefficients: 7
     # Metres that the camera moves between kept frames
@@ -30,10 +30,10 @@
     # Whether the node configures and activates itself
     autostart: true
     # raw reads image; compressed, image/compressed
-    image_transport: raw
+    image_transport: "raw"
     # Seconds with no image until the camera counts as stale
     stale_after: 3.0
     # Where frames are stored; the map goes into its folder `map`
     survey_dir: "~/camo/survey"
     # The frame of the published map: metres east and north of its middle
-    map_frame: survey
+    map_frame: "survey"

@@ -12,6 +12,7 @@ os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
     "ROS_DOMAIN_ID": str(30 + os.getpid() % 60),
     "ROS_PYTHON_CHECK_FIELDS": "1",
+    "OMP_WAIT_POLICY": "PASSIVE",  # tests run side by side, and idle threads must not spin
 }
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"

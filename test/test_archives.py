@@ -47,11 +47,11 @@ def contents(folder, pattern="**/*"):
 def test_an_interrupted_detect_goes_on(archive, detected, tmp_path, stop):
     arguments = ["detect", archive, "--preset", "fast", "--out", tmp_path]
     with subprocess.Popen([program("camo"), *arguments]) as first:
-        while first.poll() is None and len(list(tmp_path.glob(".*/results/masks/walk/*"))) < 20:
+        while first.poll() is None and len(list(tmp_path.glob(".*/*/results/masks/walk/*"))) < 20:
             time.sleep(0.01)
         first.send_signal(stop)
     assert not (tmp_path / "detections.json").exists()
-    (stage,) = tmp_path.glob(".*/results")
+    (stage,) = tmp_path.glob(".*/*/results")
     (stage / "scores/a1.png").write_bytes(b"")  # as a power loss may leave it
     untouched = ["masks/a0.png", "masks/bag/camera_image_raw_compressed/000015.png", "masks/walk/000005.png"]
     written = [(stage / name).stat().st_mtime_ns for name in untouched]

@@ -2,9 +2,8 @@ import json
 
 import cv2
 import numpy as np
-import pytest
 
-from camo_common.errors import CamoError
+from camo_common.regions import find_regions
 from camo_perception.camera_trap import CameraTrap
 from camo_perception.detector import Detection, Segmentation
 from camo_perception.settings import TrapSettings
@@ -12,7 +11,7 @@ from camo_perception.tracker import Sighting
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (200, 300, 3), np.uint8)
 MASK = cv2.circle(np.zeros((200, 300), np.uint8), (50, 50), 20, 255, -1)
-FOUND = Segmentation(MASK, MASK, [Detection((30, 30, 41, 41), (50.0, 50.0), 1257, 0.9)])
+FOUND = Segmentation(MASK, MASK, [Detection((30, 30, 41, 41), (50.0, 50.0), 1257, 0.9)], find_regions(MASK))
 
 
 def show(trap, object_id, confirmed=True, **settings):
@@ -46,6 +45,6 @@ def test_the_budget_holds_across_restarts_and_costs_only_its_own_oldest(tmp_path
 def test_a_frame_over_the_whole_budget_deletes_nothing(tmp_path):
     trap = CameraTrap(tmp_path, "eye")
     show(trap, 1)
-    with pytest.raises(CamoError, match="raise trap_budget_mb"):
-        trap.watch(np.tile(PICTURE, (2, 2, 1)), 0, FOUND, [Sighting(2, 3, True)], TrapSettings(trap_budget_mb=0.1))
+    large, small_budget = np.tile(PICTURE, (2, 2, 1)), TrapSettings(trap_budget_mb=0.1)
+    assert "raise trap_budget_mb" in trap.watch(large, 0, FOUND, [Sighting(2, 3, True)], small_budget)
     assert len(list(tmp_path.iterdir())) == 3

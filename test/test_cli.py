@@ -57,7 +57,8 @@ def test_the_demo_needs_no_torch_no_ros_and_once_prepared_no_network(tmp_path, o
     assert len(list(tmp_path.glob("masks/*/*/*.png"))) == 45
     assert len(list(tmp_path.glob("overlays/*/*/*.jpg"))) > 20
     assert 0.02 < np.mean(grey(tmp_path / "mask.png") > 0) < 0.2
-    assert not re.search(r"""(src|href)=["']?(https?:)?//""", (tmp_path / "report.html").read_text())
+    # Bokeh's script names hosts, so test_pages.py has a browser show that it asks for none.
+    assert "://" not in re.sub("(?s)<script[^>]*>.*?</script>", "", (tmp_path / "report.html").read_text())
 
 
 def test_the_demo_through_both_nodes(ros, tmp_path):

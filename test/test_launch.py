@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -36,9 +37,11 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess
 from launch.substitutions import LaunchConfiguration
 def generate_launch_description():
-    note = ["sh", "-c", 'echo "$0" "$FASTRTPS_DEFAULT_PROFILES_FILE" > driver.txt', LaunchConfiguration("params_file")]
+    note = ["sh", "-c", 'echo "$0" "$1" "$FASTRTPS_DEFAULT_PROFILES_FILE" > driver.txt']
+    note += [LaunchConfiguration("params_file"), LaunchConfiguration("device")]
     return LaunchDescription([DeclareLaunchArgument("params_file", default_value="own.yaml"), ExecuteProcess(cmd=note)])
 """
+MANUAL = (ROOT / "docs" / "ros.md").read_text()
 RVIZ_TYPES = {
     "Image": "sensor_msgs/msg/Image",
     "Map": "nav_msgs/msg/OccupancyGrid",
@@ -57,6 +60,10 @@ def launch(ros, name, **arguments):
     ros.callback(process.wait, 30)
     ros.callback(process.send_signal, signal.SIGINT)  # which, unlike SIGTERM, it passes on to the nodes
     return process
+
+
+def published_below(ros, prefix):
+    return {(topic, kind) for topic, (kind,) in ros.node.get_topic_names_and_types() if topic.startswith(prefix)}
 
 
 def parameter(ros, node, name):
@@ -93,7 +100,7 @@ def test_two_cameras_their_driver_and_a_node_that_dies(ros, passes, tmp_path):
     cameras = [ros.camera(picture, topic=f"/{side}/{ros.namespace[1:]}") for side, picture in pictures.items()]
     images = ",".join(publisher.topic_name for publisher, _ in cameras)
     given = {"camera_launch": tmp_path / "driver.launch.py", "survey_dir": tmp_path / "survey", "preset": "fast"}
-    process = launch(ros, "camo.launch.py", image=images, **given)
+    process = launch(ros, "camo.launch.py", image=images, device="video2", **given)
 
     def await_masks():
         ros.until(lambda: all(masks.values()), meanwhile=lambda: [send() for _, send in cameras])
@@ -101,7 +108,7 @@ def test_two_cameras_their_driver_and_a_node_that_dies(ros, passes, tmp_path):
 
     await_masks()
     ros.until(lambda: sorted(path.name for path in tmp_path.glob("survey*")) == ["survey_left", "survey_right"])
-    assert (tmp_path / "driver.txt").read_text().split() == ["own.yaml", str(ROOT / "config" / "fastdds.xml")]
+    assert (tmp_path / "driver.txt").read_text().split() == ["own.yaml", "video2", str(ROOT / "config" / "fastdds.xml")]
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     detectors = [int(pid) for pid in children if b"camo_detector" in Path(f"/proc/{pid}/cmdline").read_bytes()]
     assert len(detectors) == 2
@@ -113,15 +120,15 @@ def test_two_cameras_their_driver_and_a_node_that_dies(ros, passes, tmp_path):
 
 
 @needs_launch
-def test_replay_finds_the_bags_topics_and_misses_no_frame(ros, passes, tmp_path):
+def test_replay_finds_the_bags_topics_and_waits_for_the_nodes(ros, passes, tmp_path):
     bag = write_bag(tmp_path / "bag", ((f"{ros.namespace}{t}", one) for t, one in pass_messages(passes[0][:5], 0)))
     masks, statuses = ros.collect(Image, "camo_detector/mask"), ros.collect(SurveyStatus, "brdf_mapper/status", LATCHED)
     launch(ros, "replay.launch.py", bag=bag, rate=4, rviz="false", survey_dir=tmp_path / "survey", use_sim_time="true")
     ros.until(lambda: statuses and statuses[-1].mapped_frames == 5)
-    assert masks[0].header.stamp.sec == passes[0][0].time_ns // 10**9
+    ros.until(lambda: masks and masks[-1].header.stamp.sec == passes[0][4].time_ns // 10**9)
 
 
-def test_rviz_shows_what_the_nodes_publish(ros, tmp_path):
+def test_rviz_and_the_manual_show_what_the_nodes_publish(ros, tmp_path):
     ros.start("camo_detector")
     ros.start("brdf_mapper", survey_dir=tmp_path)
     config = yaml.safe_load((ROOT / "config" / "camo.rviz").read_text())["Visualization Manager"]
@@ -133,9 +140,24 @@ def test_rviz_shows_what_the_nodes_publish(ros, tmp_path):
         assert publisher.topic_type == RVIZ_TYPES[display["Class"].removeprefix("rviz_default_plugins/")]
         assert publisher.qos_profile.reliability.name == wanted["Reliability Policy"].upper()
         assert publisher.qos_profile.durability.name == wanted["Durability Policy"].upper().replace(" ", "_")
+    for node in ("camo_detector", "brdf_mapper"):
+        rows = re.findall(r"\| `~/(\w+)` \| `(\w+)/(\w+)`", MANUAL.split(f"## {node}")[1].split("\n## ")[0])
+        own = f"{ros.namespace}/{node}/"
+        documented = {(own + n, f"{p}/msg/{kind}") for n, p, kind in rows if importlib.util.find_spec(p)}
+        documented.add((own + "transition_event", "lifecycle_msgs/msg/TransitionEvent"))
+        ros.until(lambda own=own, rows=documented: rows == published_below(ros, own))
     assert parameter(ros, "brdf_mapper", "map_frame").string_value == config["Global Options"]["Fixed Frame"]
     if importlib.util.find_spec("tf2_msgs"):
         from tf2_msgs.msg import TFMessage
 
         links = ros.collect(TFMessage, "/tf_static", LATCHED)
         ros.until(lambda: config["Global Options"]["Fixed Frame"] in [m.transforms[0].header.frame_id for m in links])
+
+
+@needs_launch
+def test_the_manual_lists_every_launch_argument():
+    from camo_bringup.ros.launching import DETECTOR, MAPPER, declare
+
+    table = MANUAL.split("| Argument |")[1].split("\n\n")[0]
+    listed = {name for row in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", row.split("|")[1])}
+    assert listed == {argument.name for argument in declare([DETECTOR, MAPPER])}

@@ -68,7 +68,7 @@ def test_with_no_date_it_plans_ahead_and_a_day_may_have_25_hours():
 
 
 def test_places_as_people_write_them():
-    for text in ("46.2,-9", " 46.2, -9.0 ", "46.2 -9", "46.2°N 9°W", "46.2n;9w", "+46.2,\N{MINUS SIGN}9"):
+    for text in ("46.2,-9", " 46.2, -9.0 ", "46.2 -9", "46.2°N 9°W", "46.2n;9w", "46.2N -9W", "+46.2,\N{MINUS SIGN}9"):
         assert parse_place(text) == (46.2, -9)
     for text in ("46,2,9,0", "46.2", "nan,9", "9W 46N", "Zurich"):
         with pytest.raises(CamoError, match="is no place"):

@@ -1,6 +1,9 @@
 """The rules of the tree, and the files that repeat what the code declares."""
 
 import ast
+import re
+import runpy
+import shlex
 import shutil
 import subprocess
 from dataclasses import asdict
@@ -10,6 +13,7 @@ import pytest
 import yaml
 
 from brdf_mapping.settings import MapperNodeSettings
+from camo_bringup.cli import build_parser
 from camo_perception.model_folder import PRESETS, ModelFolder
 from camo_perception.settings import DetectorNodeSettings
 from camo_perception.training.recipe import read_recipe
@@ -79,3 +83,22 @@ def test_presets_are_small_and_match_their_recipes(preset):
     model = ModelFolder.open(preset)
     assert sum(file.stat().st_size for file in model.path.iterdir()) <= 8_000_000
     assert read_recipe(ROOT / "config" / "recipes" / f"{preset}.yaml")[0] == model.architecture
+
+
+def test_the_reference_is_what_the_code_declares():
+    for path, text in runpy.run_path(str(ROOT / "docs" / "reference.py"))["files"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run `make reference`"
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_manuals_commands_parse_and_its_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for command in re.findall(
+        r"^(?:\.venv/bin/)?camo (.*)", "".join(re.findall("(?s)```sh(.*?)```", text)), re.MULTILINE
+    ):
+        build_parser().parse_args(shlex.split(command, comments=True))
+    for target, anchor in re.findall(r"\]\(([^)#:]+)#?([^):]*)\)", text):
+        assert (page.parent / target).exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -72,24 +72,35 @@ def test_the_parts_of_a_split_bag_are_one_pass(passes, tmp_path):
     assert {frame.shot.lens.source for frame in frames} == {"calibration"}
 
 
-def test_frames_stamped_before_the_clock_was_set_move_with_it(passes, tmp_path, monkeypatch):
+@pytest.mark.parametrize("late_stamps", [0, 1, 3], ids=["none", "one on its way", "a driver that keeps the old clock"])
+def test_frames_stamped_before_the_clock_was_set_move_with_it(passes, tmp_path, monkeypatch, late_stamps):
     true = passes[0][:6]
     wrong_by = true[0].time_ns - 40 * 10**9  # it woke up in 1970
-    now = {"ns": true[0].time_ns - wrong_by}
+    wrong = [replace(one, time_ns=one.time_ns - wrong_by) for one in true]
+    now = {"ns": wrong[0].time_ns}
     monkeypatch.setattr(time, "time_ns", lambda: now["ns"])
     survey, steps = Survey.open_or_create(tmp_path), clock_steps.ClockSteps()
     recorder = Recorder(lambda place: survey, InputSettings(frame_spacing=0.5))
-    recorder.on_frame = steps.note
+    recorder.on_frame, recorder.true_time = steps.note, steps.true_time
     feed(recorder, pass_messages(passes[1][:2], 0))  # a bag, which has its own time
-    feed(recorder, pass_messages([replace(one, time_ns=one.time_ns - wrong_by) for one in true[:3]], 0))
-    assert not steps.pending_ns
+    feed(recorder, pass_messages(wrong[:3], 0))
+    assert (steps.take_step(), steps.mend()) == (0, set())
 
     now["ns"] += wrong_by
-    step = steps.pending_ns
-    assert steps.mend(step) == {survey}
-    recorder.shift_time(step)
-    feed(recorder, pass_messages(true[3:], 0))
+    recorder.shift_time(steps.take_step())
+    (tmp_path / "pass_002").rename(tmp_path / "away")
+    with pytest.raises(OSError):
+        steps.mend()
+    (tmp_path / "away").rename(tmp_path / "pass_002")
+    assert steps.mend() == {survey}
+    feed(recorder, pass_messages(wrong[3 : 3 + late_stamps] + true[3 + late_stamps :], 0))
     frames = Survey(tmp_path).frames
     assert [frame.pass_number for frame in frames] == [1] * 2 + [2] * 6
     expected = [one.time_ns for one in (*passes[1][:2], *true)]
     assert [frame.shot.time_ns for frame in frames] == pytest.approx(expected, abs=20e9, rel=0)
+
+
+def test_a_split_bag_may_begin_before_the_first_fix(passes, tmp_path):
+    messages = list(pass_messages(passes[0][:6], 0))
+    frames = stored(tmp_path, [one for one in messages[:12] if one[0] != TOPICS["fix"]], messages[12:])
+    assert [frame.number for frame in frames] == [4, 5, 6]

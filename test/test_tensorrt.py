@@ -66,6 +66,7 @@ def gpu(tmp_path):
 def events(tmp_path):
     """Since the last call."""
     log = tmp_path / "gpu.log"
+    log.touch()
     lines = log.read_text().splitlines()
     log.unlink()
     return lines
@@ -141,6 +142,10 @@ def test_an_engine_that_fails_is_not_trusted(gpu, tiny, tmp_path, fault, outcome
     done = camo("prepare", "--model", tiny, env=gpu(fault))
     assert outcome in done.stdout + done.stderr
     assert len(list(tmp_path.glob("cache/camo/tensorrt/*.engine"))) == (fault == "nan")
+    events(tmp_path)
+    assert (outcome in detect_squares(tmp_path, tiny, gpu(fault))) == (fault != "nan")
+    assert "build" not in events(tmp_path)  # a failure costs its minutes once
+    assert " fp" in camo("prepare", "--model", tiny, env=gpu()).stdout
 
 
 @pytest.mark.parametrize(("fault", "builds"), [("late nan", 2), ("lost", 1), ("no capture", 1)])

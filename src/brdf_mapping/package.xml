@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>brdf_mapping</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Maps the reflectance of ground that was flown under several suns</description>
   <maintainer email="maintainers@camo.example">The camo maintainers</maintainer>
   <license>Apache-2.0</license>

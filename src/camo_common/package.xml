@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>camo_common</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Image encodings, bags, photos and node plumbing that the camo packages share</description>
   <maintainer email="maintainers@camo.example">The camo maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>camo_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Segments camouflaged objects in each camera frame with CODCEF</description>
   <maintainer email="maintainers@camo.example">The camo maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -6,7 +6,7 @@ NAME = "camo_perception"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(),
     extras_require={"test": ["pytest"]},
     package_data={NAME: ["presets/*/*", "*.j2"]},

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import Executor
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -26,6 +27,8 @@ VIEWS_OF_A_SPOT = 6
 WORTH_A_LOOK = 0.25  # of a frame's ground must still lack views
 FEWEST_VOTES = 3
 LEAST_SHARE = 0.6  # of the views that were looked at
+NAMED = 5
+VIEWS_THAT_TELL_HEIGHT = 5
 STANDING_FROM_M = 0.4
 LONGER_THAN_A_CROWN = 1.7  # length over width
 log = logging.getLogger(__name__)
@@ -64,10 +67,13 @@ def borne_out(site_map: SiteMap, marks: dict[int, list[Mark]], fewest_cells: flo
         site_map.rasters.write("votes", block, _votes(site_map, marks, block))
     regions = site_map.regions(lambda window: find_regions(is_agreed(site_map.rasters.read("votes", window))))
     regions = [region for region in regions if region.area >= fewest_cells]
-    kept = [region for region in regions if not _may_be_a_shrub(site_map, region)]
-    if len(kept) < len(regions):
-        log.info("%d things that the detector marks may be shrubs, and are left out", len(regions) - len(kept))
-    return kept
+    is_shrub = np.array([_may_be_a_shrub(site_map, region) for region in regions], bool)
+    if shrubs := sorted(compress(regions, is_shrub), key=lambda region: -region.area):
+        places = "; ".join("{:.6f}, {:.6f}".format(*site_map.places(np.array(one.centre))) for one in shrubs[:NAMED])
+        log.warning(
+            "%d things that the detector marks may be shrubs, and are left out. The largest: %s", len(shrubs), places
+        )
+    return list(compress(regions, ~is_shrub))
 
 
 def is_agreed(votes: Array) -> Array:
@@ -83,7 +89,8 @@ def _may_be_a_shrub(site_map: SiteMap, region: Region) -> bool:
     inside = paint_regions([Region(own[1].start, own[0].start, region.inside)], rise.shape)
     top = np.percentile(rise[inside > 0], 90)
     if top < max(STANDING_FROM_M, 3 * site_map.grid.cell):
-        return bool(np.mean(site_map.values("coverage", region) == Coverage.JUDGED) < 0.5)  # then it is not known
+        is_measured = site_map.values("votes", region)[:, 1] >= VIEWS_THAT_TELL_HEIGHT
+        return bool(np.mean(is_measured | (site_map.values("coverage", region) == Coverage.JUDGED)) < 0.5)
     around = cv2.dilate(inside, np.ones((2 * reach + 1,) * 2, np.uint8)) > inside
     width, length = np.sqrt(np.linalg.eigvalsh(np.cov(np.nonzero(inside))).clip(0))
     return not (length >= LONGER_THAN_A_CROWN * width and np.mean(rise[around] < top / 2) >= 0.85)

@@ -7,10 +7,8 @@ import numpy as np
 from brdf_mapping.appearance import is_agreed
 from brdf_mapping.cell_values import FOUND
 from brdf_mapping.site_map import SiteMap
-from camo_common.arrays import Array
 from camo_common.regions import Region
 
-DEGREE_DIGITS = 8  # a millimetre
 BORNE_OUT_SHARE = 0.25  # of a reflectance finding, that appearance must cover to count for it
 
 
@@ -48,12 +46,6 @@ def list_findings(site_map: SiteMap, by_appearance: list[Region]) -> list[Findin
     return [replace(one, rank=rank, confidence=round(one.confidence, 3)) for rank, one in enumerate(findings, 1)]
 
 
-def places_of(site_map: SiteMap, cells: Array) -> Array:
-    """From column and row to latitude and longitude."""
-    metres = np.stack(site_map.grid.to_metres(cells[..., 0], cells[..., 1]), axis=-1)
-    return site_map.scene.site.to_places(metres).round(DEGREE_DIGITS)
-
-
 def _finding(site_map: SiteMap, region: Region, evidence: str) -> Finding:
     scores = site_map.values("score", region)
     score = float(np.nanmean(scores)) if np.isfinite(scores).any() else None
@@ -66,6 +58,6 @@ def _finding(site_map: SiteMap, region: Region, evidence: str) -> Finding:
     if evidence != "appearance":
         views = int(np.median(site_map.values("samples", region)))
         doubt *= 0.5 ** ((score or 0) / site_map.method.threshold)
-    latitude, longitude = places_of(site_map, np.array(region.centre)).tolist()
+    latitude, longitude = site_map.places(np.array(region.centre)).tolist()
     area = round(region.area * site_map.grid.cell**2, 2)
     return Finding(0, latitude, longitude, area, 1 - doubt, evidence, score and round(score, 2), views, marked, region)

@@ -39,10 +39,6 @@ class Grid:
         """Column and row, whole at the middle of a cell."""
         return (east - self.west) / self.cell - 0.5, (self.north - north) / self.cell - 0.5
 
-    def coarser(self, factor: int) -> "Grid":
-        rows, columns = (math.ceil(length / factor) for length in self.shape)
-        return Grid(self.west, self.north, self.cell * factor, (rows, columns))
-
     def part(self, window: Window, margin: int = 0) -> "Grid":
         rows, columns = window
         shape = (rows.stop - rows.start + 2 * margin, columns.stop - columns.start + 2 * margin)

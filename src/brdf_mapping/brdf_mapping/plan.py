@@ -10,7 +10,7 @@ from brdf_mapping.reflectance.compression import FEWEST_SUNS
 from brdf_mapping.scene import place_survey
 from brdf_mapping.settings import PlanSettings
 from brdf_mapping.survey.frame import Place
-from brdf_mapping.survey.store import Survey
+from brdf_mapping.survey.store import Survey, is_survey
 from camo_common.arrays import Array
 from camo_common.errors import CamoError
 from camo_common.parallel import worker_threads
@@ -38,22 +38,23 @@ class Plan:
 
 def plan_for(where: str, settings: PlanSettings) -> Plan:
     place, flown = _flown(Path(where)) if Path(where).exists() or "/" in where else (parse_place(where), {})
-    zone = named_zone(settings.time_zone) if settings.time_zone else civil_zone(place)
+    zone = civil_zone(place)
+    shown = named_zone(settings.time_zone) if settings.time_zone else zone
     day, earliest = (_parse_date(settings.date), 0.0) if settings.date else _next_chance(place, zone)
     seconds, suns = _day(place, zone, day)
-    times = [datetime.fromtimestamp(second, zone) for second in seconds.tolist()]
+    times = [datetime.fromtimestamp(second, shown) for second in seconds.tolist()]
     count = settings.passes or max(1, FEWEST_SUNS - len(flown))
     others = np.reshape(list(flown.values()), (-1, 3))
     usable = np.flatnonzero(_is_usable(suns) & (seconds >= earliest))
     chosen = sorted(usable[_farthest_apart(suns[usable], others, count)].tolist())
 
-    lines = [f"{day:%A %Y-%m-%d} at {place[0]:.4f}, {place[1]:.4f}, in the time of {zone}."]
+    lines = [f"{day:%A %Y-%m-%d} at {place[0]:.4f}, {place[1]:.4f}, in the time of {shown}."]
     if flown:
         lines.append(f"The survey has {len(flown)} pass{'es' * (len(flown) > 1)}.")
     if _heights(suns).min() > 0:
         lines.append("The sun does not set.")
     gaps = [_gap(suns[index], np.vstack([others, suns[[i for i in chosen if i != index]]])) for index in chosen]
-    lines += [_advice(times[index], suns[index], gap) for index, gap in zip(chosen, gaps, strict=True)]
+    lines += [_advice(times[index], day, suns[index], gap) for index, gap in zip(chosen, gaps, strict=True)]
     if not len(usable):
         lines.append(_too_dark(place, zone, day, _heights(suns).max()))
     elif len(chosen) < count:
@@ -65,6 +66,8 @@ def plan_for(where: str, settings: PlanSettings) -> Plan:
 
 
 def _flown(path: Path) -> tuple[Place, dict[int, Array]]:
+    if not (is_survey(path) or is_survey(path / "survey")):
+        raise CamoError(f"{path} is no survey: give the node's, a folder that `camo map` wrote, or LATITUDE,LONGITUDE")
     survey = Survey.in_or_at(path)
     frames, times = survey.frames, np.array([frame.shot.time_ns for frame in survey.frames])
     if not frames:
@@ -132,13 +135,14 @@ def _gap(sun: Array, others: Array) -> float:
     return float(degrees_between(sun, others).min(initial=180))
 
 
-def _advice(moment: datetime, sun: Array, gap: float) -> str:
+def _advice(moment: datetime, day: date, sun: Array, gap: float) -> str:
     zenith, azimuth = zenith_and_azimuth(sun)
     offset, name = f"{moment:%z}", moment.tzname() or ""
     zone = f"{name}, " * (name.isalpha() and name != "UTC") + f"UTC{offset[:3]}:{offset[3:5]}"
     apart = f", {gap:.0f}° from the nearest other pass's" * (gap < 180)
     side = COMPASS[round(azimuth / 45) % 8]
-    return f"Fly at {moment:%H:%M} ({zone}): the sun is {90 - zenith:.0f}° high in the {side}{apart}."
+    when = f"{moment:%H:%M}" + f" on {moment:%Y-%m-%d}" * (moment.date() != day)
+    return f"Fly at {when} ({zone}): the sun is {90 - zenith:.0f}° high in the {side}{apart}."
 
 
 def _too_dark(place: Place, zone: tzinfo, day: date, highest: float) -> str:

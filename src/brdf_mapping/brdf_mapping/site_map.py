@@ -25,6 +25,7 @@ from camo_common.progress import progress
 from camo_common.regions import Region, find_regions, joined, paint_regions
 
 PIXELS_PER_CELL = 2
+DEGREE_DIGITS = 8  # a millimetre
 BLOCK_SIDE = 1200
 OUTLINE_MARGIN = 100  # cells of the next blocks that an outline is drawn with
 MOST_CELLS_FINER_THAN_PIXELS = 12_000_000
@@ -52,6 +53,11 @@ class SiteMap:
 
     def values(self, name: str, region: Region) -> Array:
         return self.rasters.read(name, region.window)[region.inside]
+
+    def places(self, cells: Array) -> Array:
+        """From column and row to latitude and longitude."""
+        metres = np.stack(self.grid.to_metres(cells[..., 0], cells[..., 1]), axis=-1)
+        return self.scene.site.to_places(metres).round(DEGREE_DIGITS)
 
     def mark_found(self, region: Region) -> None:
         for name, value in (("mask", FOUND), ("clusters", FINDING_CLUSTER)):

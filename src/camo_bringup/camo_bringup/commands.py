@@ -97,7 +97,7 @@ def prepare(arguments: Namespace) -> None:
     from camo_perception.detector import Detector
 
     settings = given_settings(arguments, ModelSettings)
-    detector = Detector(DetectorSettings(**vars(settings)))
+    detector = Detector(DetectorSettings(**vars(settings)), build="again")
     print(f"{settings.model or settings.preset} is ready, on {detector.backend.description}")
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from brdf_mapping.survey.frame import Frame
 from brdf_mapping.survey.marks import Mark
-from camo_common.regions import find_regions
 from camo_perception.detector import Detector
 
 
@@ -15,7 +14,5 @@ class DetectorSpotter:
     def __call__(self, frame: Frame) -> list[Mark]:
         found = self.detector(frame.picture())
         rows, columns = found.mask.shape
-        return [
-            Mark.of_region(region, (columns, rows), float(region.values(found.score).mean()) / 255)
-            for region in find_regions(found.mask)
-        ]
+        pairs = zip(found.regions, found.detections, strict=True)
+        return [Mark.of_region(region, (columns, rows), detection.confidence) for region, detection in pairs]

@@ -1,5 +1,6 @@
 """A Dask cluster as an executor."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Iterator
@@ -37,7 +38,7 @@ def cluster_workers(address: str, shared: Path) -> Iterator[Executor]:
 def _check_workers(client: Client, shared: Path) -> None:
     try:
         client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
-    except TimeoutError as error:
+    except asyncio.TimeoutError as error:
         raise CamoError(f"{client.scheduler.address} has no workers: start them with `dask worker`") from error
     if blind := [worker for worker, sees in client.run(os.path.isdir, shared.absolute()).items() if not sees]:
         raise CamoError(f"the worker {blind[0]} does not see {shared.parent}: share that folder, under the same path")

@@ -13,6 +13,8 @@ from typing import BinaryIO, NamedTuple
 import lz4.frame
 import zstandard
 
+from camo_common.errors import CamoError
+
 MCAP_MAGIC, ROS1_MAGIC, ZSTD_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
 # These give what they can of a stream that breaks off.
 DECOMPRESSORS = {
@@ -35,15 +37,22 @@ def whole_records(path: Path) -> Iterator[Record]:
     with path.open("rb") as file, suppress(*DAMAGE):
         if path.suffix == ".zstd":
             with TemporaryDirectory() as folder:
-                with (plain := Path(folder, path.stem)).open("wb") as target, suppress(zstandard.ZstdError):
-                    zstandard.ZstdDecompressor().copy_stream(file, target)
-                yield from whole_records(plain)
+                yield from whole_records(_unpacked_file(file, Path(folder, path.stem)))
         elif path.suffix == ".db3":
             yield from _sqlite_records(path)
         elif path.suffix == ".mcap" and file.read(len(MCAP_MAGIC)) == MCAP_MAGIC:
             yield from _mcap_records(file, {}, {})
         elif file.read(len(ROS1_MAGIC)) == ROS1_MAGIC:
             yield from _ros1_records(file, {})
+
+
+def _unpacked_file(packed: BinaryIO, path: Path) -> Path:
+    try:
+        with path.open("wb") as target, suppress(zstandard.ZstdError):
+            zstandard.ZstdDecompressor().copy_stream(packed, target)
+    except OSError as error:  # no damage, so it must not pass for the bag's end
+        raise CamoError(f"cannot unpack {path} ({error.strerror}): set TMPDIR to a folder with room") from error
+    return path
 
 
 def _sqlite_records(path: Path) -> Iterator[Record]:

@@ -15,7 +15,7 @@ def parse_place(text: str) -> tuple[float, float]:
     number = r"\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*°?\s*"
     found = re.fullmatch(rf"{number}([NS]?)\s*[,; ]{number}([EW]?)\s*", text.upper().replace("\N{MINUS SIGN}", "-"))
     if found:
-        latitude, longitude = (float(found[i]) * (-1 if found[i + 1] in ("S", "W") else 1) for i in (1, 3))
+        latitude, longitude = (-abs(float(found[i])) if found[i + 1] in ("S", "W") else float(found[i]) for i in (1, 3))
         if abs(latitude) <= 90 and abs(longitude) <= 180:
             return latitude, longitude
     raise CamoError(f"{text!r} is no place: give degrees as LATITUDE,LONGITUDE")

@@ -66,11 +66,13 @@ def paint_regions(regions: list[Region], shape: tuple[int, ...]) -> Array:
 
 def joined(regions: list[Region]) -> list[Region]:
     """With those that touch made one. No mask of their whole extent is needed."""
-    from scipy.sparse import coo_matrix, csgraph  # slow to import, and the detector does not need it
+    from scipy.sparse import csgraph, lil_matrix  # slow to import, and the detector does not need it
 
     boxes = np.array([region.box for region in regions]).reshape(-1, 4)
     starts, stops = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
-    near = coo_matrix(((starts[:, None] <= stops) & (starts <= stops[:, None])).all(axis=2))
+    near = lil_matrix((len(boxes), len(boxes)), dtype=bool)
+    for row, (start, stop) in enumerate(zip(starts, stops, strict=True)):
+        near[row, np.flatnonzero(((start <= stops) & (starts <= stop)).all(axis=1))] = True
     count, groups = csgraph.connected_components(near, directed=False)
     result = []
     for members in (np.flatnonzero(groups == group) for group in range(count)):

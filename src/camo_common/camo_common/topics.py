@@ -1,4 +1,4 @@
-"""Topics' names as the names of files and namespaces."""
+"""Topics' names."""
 
 import re
 
@@ -6,3 +6,8 @@ import re
 def topic_folder(topic: str) -> str:
     """/camera/image_raw gives camera_image_raw."""
     return re.sub(r"\W", "_", topic.strip("/"))
+
+
+def is_own_output(topic: str) -> bool:
+    """A mask or an orthophoto is an image, but no camera."""
+    return bool(re.search("/(camo_detector|brdf_mapper)/", topic))

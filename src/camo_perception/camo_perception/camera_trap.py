@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from camo_common.arrays import Bgr
-from camo_common.errors import CamoError
+from camo_common.errors import CamoError, in_one_line
 from camo_common.files import write_atomically
 from camo_common.pictures import encode_picture
 from camo_perception.detector import Segmentation
@@ -24,7 +24,7 @@ class CameraTrap:
     def __init__(self, folder: Path, camera: str) -> None:
         self.saved = self.deleted = 0
         self._folder, self._camera = folder, camera
-        self._frames = 0
+        self._frames, self._problem = 0, ""
         self._objects: dict[int, tuple[float, int]] = {}  # when each was last saved, and its last frame
         self._sizes: dict[int, dict[Path, int]] = defaultdict(dict)  # by catch and file
         folder.mkdir(parents=True, exist_ok=True)
@@ -36,17 +36,22 @@ class CameraTrap:
 
     def watch(
         self, picture: Bgr, stamp_ns: int, found: Segmentation, sightings: list[Sighting], settings: TrapSettings
-    ) -> None:
-        """Give it every frame. It saves one in which an object is newly confirmed, or is due again."""
+    ) -> str:
+        """Saves a frame in which an object is newly confirmed, or is due again. Gives why the last one failed."""
         self._frames += 1
         now = time.monotonic()
         confirmed = [sighting.object_id for sighting in sightings if sighting.confirmed]
         saved_at = {key: self._objects[key][0] if key in self._objects else -np.inf for key in confirmed}
         if any(now - moment >= settings.trap_interval for moment in saved_at.values()):
-            self._save(picture, stamp_ns, found, sightings, settings.trap_budget_mb)
+            try:
+                self._save(picture, stamp_ns, found, sightings, settings.trap_budget_mb)
+                self._problem = ""
+            except (CamoError, OSError) as error:
+                self._problem = in_one_line(error)
             saved_at = dict.fromkeys(confirmed, now)
         remembered = {key: seen for key, seen in self._objects.items() if self._frames - seen[1] <= FORGET_AFTER_FRAMES}
         self._objects = remembered | {key: (moment, self._frames) for key, moment in saved_at.items()}
+        return self._problem
 
     def _save(self, picture: Bgr, stamp_ns: int, found: Segmentation, sightings: list[Sighting], budget: float) -> None:
         detections = [asdict(one) | asdict(seen) for one, seen in zip(found.detections, sightings, strict=True)]

@@ -71,15 +71,14 @@ def detect_files(inputs: Sequence[Path], out: Path, settings: DetectorSettings, 
         sources = [replace(source, path=source.path.absolute()) for source in sources]
 
     detector = Detector(settings, many_at_once=True)
-    command = [path.resolve() for path in inputs], replace(settings, threads=0), detector.identity
+    bearing = replace(settings, threads=0), detector.identity  # all that a result depends on
     # One worker more than cores keeps the model busy while the others read and write.
     threads = ThreadPoolExecutor((settings.threads or core_count()) + 1)
-    with journal_in(out, *command) as journal, workers(threads, scheduler, journal.stage.parent) as executor:
-        was_begun = bool(len(journal))
+    with journal_in(out, bearing) as journal, workers(threads, scheduler, journal.stage.parent) as executor:
         outcome = _detect(sources, journal, detector, executor)
         if not outcome.frames:
             raise CamoError(next(iter(outcome.failures.values())))
-        if was_begun:
+        if journal.was_begun:
             journal.drop_all_but(outcome.frames)
         redone = {frame["input"] for frame in outcome.frames}
         frames = [frame for frame in earlier if frame["input"] not in redone] + outcome.frames

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from camo_common.pictures import check_size, resized
 from camo_common.regions import Region, find_regions, paint_regions
 from camo_perception.model_folder import PRESETS, ModelFolder
 from camo_perception.prepare import prepare
-from camo_perception.runtime.fastest import Fastest
+from camo_perception.runtime.fastest import Build, Fastest
 from camo_perception.second_look import look_again, window_around
 from camo_perception.settings import DetectorSettings
 from camo_perception.tiles import merge_tiles, plan_tiles
@@ -43,28 +44,27 @@ class Segmentation:
     score: Array  # probability x 255, at the frame's size
     mask: Array  # 0 or 255
     detections: list[Detection]  # most confident first
+    regions: list[Region]  # theirs
 
 
 class Detector:
     """`settings` may be replaced between frames, but for its `ModelSettings`. Any thread may call it."""
 
     def __init__(
-        self, settings: DetectorSettings | None = None, *, many_at_once: bool = False, wait: bool = True
+        self, settings: DetectorSettings | None = None, *, many_at_once: bool = False, build: Build = "once"
     ) -> None:
-        """`many_at_once` gives each core a frame of its own: more frames a second, but each takes longer.
-
-        Without `wait`, frames run on the CPU while a missing TensorRT engine is built.
-        """
+        """`many_at_once` gives each core a frame of its own: more frames a second, but each takes longer."""
         self.settings = settings = settings or DetectorSettings()
         self.model = ModelFolder.open(settings.model or settings.preset)
         self._own_level = round(255 * self.model.threshold)
         onnx_file = prepare(self.model, settings.encoder_dir)
         self.identity = onnx_file.stem
-        self.backend = Fastest(onnx_file, settings, many_at_once=many_at_once, wait=wait)
+        self.backend = Fastest(onnx_file, settings, many_at_once=many_at_once, build=build)
 
     def __reduce__(self) -> tuple[object, ...]:
         model = self.settings.model if self.settings.model in ("", *PRESETS) else str(self.model.path.absolute())
-        return _Shipped, (replace(self.settings, model=model), self.identity)
+        encoder_dir = self.settings.encoder_dir and str(Path(self.settings.encoder_dir).expanduser().absolute())
+        return _Shipped, (replace(self.settings, model=model, encoder_dir=encoder_dir), self.identity)
 
     def __call__(self, frame: Bgr) -> Segmentation:
         if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
@@ -81,8 +81,9 @@ class Detector:
             regions += self._search_tiles(frame, score, regions, tile_side, level)
 
         detections = [Detection(r.box, r.centre, r.area, float(r.values(score).mean()) / 255) for r in regions]
-        detections.sort(key=lambda detection: -detection.confidence)
-        return Segmentation(score, paint_regions(regions, score.shape), detections)
+        order = sorted(range(len(regions)), key=lambda index: -detections[index].confidence)
+        mask = paint_regions(regions, score.shape)
+        return Segmentation(score, mask, [detections[i] for i in order], [regions[i] for i in order])
 
     def _refine(self, frame: Bgr, score: Array) -> None:
         """Averages `score` with a closer look at what it shows. Small things gain most, and false alarms fade."""

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from camo_common.errors import CamoError
 from camo_common.files import move_into, nearest_folder, remove
 from camo_perception.results import Record, result_files
 from camo_perception.sources import Source
 
-PREFIX = ".camo-unfinished-"
+FOLDER = ".camo-unfinished"
 log = logging.getLogger(__name__)
 
 
@@ -20,6 +23,7 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.stage = folder / "results"
+        self.was_begun = self.stage.exists()
         self.stage.mkdir(parents=True, exist_ok=True)
         self._file = folder / "journal"
         self._frames: dict[str, dict[str, Record]] = {}  # by the source's state, and name
@@ -46,7 +50,7 @@ class Journal:
         self._write(source, ended=frames)
 
     def drop_all_but(self, frames: list[Record]) -> None:
-        """An input may have gone or shrunk since the first attempt."""
+        """An earlier run may have had other inputs."""
         wanted = {file for frame in frames for file in result_files(self.stage, frame)}
         for file in [file for file in self.stage.rglob("*") if file.is_file() and file not in wanted]:
             file.unlink()
@@ -73,23 +77,33 @@ class Journal:
 
 
 @contextmanager
-def journal_in(out: Path, *command: object) -> Iterator[Journal]:
-    """Its results move into `out` if the block succeeds. If not they wait there, hidden, for the same command."""
-    nearest, folder = nearest_folder(out).absolute(), out.absolute() / (PREFIX + _digest(*command))
-    journal = Journal(folder)
+def journal_in(out: Path, settings: object) -> Iterator[Journal]:
+    """Its results move into `out` if the block succeeds. If not they wait there, hidden, for the next run."""
+    nearest, folder = nearest_folder(out).absolute(), out.absolute() / FOLDER
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "lock").acquire(timeout=0)
+    except Timeout as error:
+        raise CamoError(f"another `camo detect` is writing into {out}: wait for it, or give another --out") from error
+    own = folder / _digest(settings)
+    for other in set(folder.iterdir()) - {own, folder / "lock"}:  # of other settings, and so of no use
+        remove(other)
+    journal, is_needed = Journal(own), False
     if len(journal):
         log.info("Going on after the %d frames that an earlier run finished", len(journal))
     try:
-        yield journal
-        move_into(journal.stage, out)
+        with lock:
+            yield journal
+            move_into(journal.stage, out)
     except BaseException:
-        if not len(journal):
+        is_needed = bool(len(journal))
+        raise
+    finally:
+        if not is_needed:
             remove(folder)
-            with suppress(OSError):
+            with suppress(OSError):  # those that it made, as far as they are empty
                 for made in folder.parents[: folder.parents.index(nearest)]:
                     made.rmdir()
-        raise
-    remove(folder)
 
 
 def _digest(*values: object) -> str:

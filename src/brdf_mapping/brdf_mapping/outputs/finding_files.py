@@ -9,7 +9,7 @@ import numpy as np
 import rasterio.features
 from pyproj import CRS
 
-from brdf_mapping.findings import Finding, places_of
+from brdf_mapping.findings import Finding
 from brdf_mapping.site_map import SiteMap
 from camo_common.arrays import Array
 from camo_common.regions import Region
@@ -23,7 +23,7 @@ def write_findings(folder: Path, site_map: SiteMap, findings: list[Finding]) -> 
             "properties": finding.properties,
             "geometry": {
                 "type": "Polygon",
-                "coordinates": [places_of(site_map, ring)[:, ::-1].tolist() for ring in rings_of(finding.region)],
+                "coordinates": [site_map.places(ring)[:, ::-1].tolist() for ring in rings_of(finding.region)],
             },
         }
         for finding in findings

@@ -14,7 +14,7 @@ from camo_common.arrays import Array
 
 @dataclass(frozen=True)
 class Tracks:
-    """A row for each sighting of a point, in the frames' order. Points count from 0, and each is seen at least twice."""
+    """A row for each sighting of a point, in the frames' order. Points count from 0, and each is seen twice or more."""
 
     point: Array
     frame: Array

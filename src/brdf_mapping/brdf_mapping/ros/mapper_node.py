@@ -1,6 +1,6 @@
 """brdf_mapper: stores the frames of each pass, and publishes their map when a pass ends."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from brdf_mapping.survey.clock_steps import ClockSteps
 from brdf_mapping.survey.recorder import CANNOT_STORE, Recorder
 from brdf_mapping.survey.sites import Sites
 from brdf_mapping.survey.store import Survey
-from camo_common.errors import in_one_line
 from camo_common.ros.camera_node import CameraNode, run_node
 from camo_common.ros.health import ERROR, OK, WARN, Health
 from camo_common.ros.listener import Listener
@@ -47,6 +46,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
         self._recorder.survey = self._sites.oldest_first()[-1]
         self._maps, self._clock_steps = MapQueue(), ClockSteps()
         self._recorder.on_pass_end, self._recorder.on_frame = self._maps.want, self._clock_steps.note
+        self._recorder.true_time = self._clock_steps.true_time
         self._map_failure = ""
         self._mapped = {"frames": 0, "passes": 0}
         undo.callback(self._maps.stop)
@@ -114,8 +114,7 @@ class MapperNode(CameraNode[MapperNodeSettings]):
     def _on_image(self, image: Any) -> None:
         self._recorder.sensors.settings = self.settings
         self._follow_clock()
-        if not self._clock_steps.is_settling:
-            self._recorder.add_image(image)
+        self._recorder.add_image(image)
 
     def _follow_camera(self, silence: float) -> None:
         self._recorder.catch_up(wait=silence < 1)
@@ -125,17 +124,14 @@ class MapperNode(CameraNode[MapperNodeSettings]):
             self._maps.want(self._survey)
 
     def _follow_clock(self) -> None:
-        if step := self._clock_steps.pending_ns:
-            self._recorder.catch_up(wait=False)
-            try:
-                for survey in self._clock_steps.mend(step):
-                    self.get_logger().info(
-                        f"The clock moved by {step / 1e9:+.0f} s, and so did frames in {survey.path}"
-                    )
-                    self._maps.want_anew(survey)
-                    self._recorder.shift_time(step if survey is self._survey else 0)
-            except OSError as error:
-                self.get_logger().error(f"The clock was set, but stored frames keep its old time: {in_one_line(error)}")
+        if step := self._clock_steps.take_step():
+            self.get_logger().info(
+                f"The clock has moved by {step / 1e9:+.0f} s, and the frames that it stamped with it"
+            )
+            self._recorder.shift_time(step)
+        with suppress(OSError):  # a full disk, which the next frame reports; then it goes on from there
+            for survey in self._clock_steps.mend():
+                self._maps.want_anew(survey)
 
     def _follow_mapping(self) -> None:
         for survey, made, words in self._maps.advance(self.settings):

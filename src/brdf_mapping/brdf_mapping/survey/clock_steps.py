@@ -1,44 +1,61 @@
 """A robot may record before its clock is set. When the clock then jumps, the frames that it stamped move with it."""
 
 import time
+from dataclasses import dataclass
 
 from brdf_mapping.survey.frame import Frame
 from brdf_mapping.survey.store import Survey
 
 LEAST_STEP_NS = 60 * 10**9  # the sun moves a quarter of a degree meanwhile
-SETTLING_SECONDS = 1.0
 
 
-def boot_time_ns() -> int:
+def _boot_time_ns() -> int:
     """When the computer started, by its clock. This changes only when the clock is set."""
     return time.time_ns() - time.clock_gettime_ns(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
+def _is_now(stamp_ns: int) -> bool:
+    return abs(time.time_ns() - stamp_ns) < LEAST_STEP_NS / 2
+
+
+@dataclass
+class _Stamped:
+    survey: Survey
+    frame: Frame
+    owed_ns: int = 0
+
+
 class ClockSteps:
+    """The stamps of a bag, or of a camera with its own clock, are left alone."""
+
     def __init__(self) -> None:
-        self._boot_ns = boot_time_ns()
-        self._stamped: list[tuple[Survey, Frame]] = []
-        self._settled_at = 0.0
+        self._boots_ns = [_boot_time_ns()]  # by each setting of the clock
+        self._stamped: list[_Stamped] = []
+        self._owing: list[_Stamped] = []
 
-    @property
-    def is_settling(self) -> bool:
-        """Just after a step, images with the old stamps are still on their way."""
-        return time.monotonic() < self._settled_at
+    def take_step(self) -> int:
+        """By how much the clock has jumped since the last call."""
+        if abs(step := _boot_time_ns() - self._boots_ns[-1]) < LEAST_STEP_NS:
+            return 0
+        self._boots_ns.append(self._boots_ns[-1] + step)
+        for one in self._stamped:
+            one.owed_ns += step
+        self._owing = list(self._stamped)
+        return step
 
-    @property
-    def pending_ns(self) -> int:
-        """By how much the clock has jumped since `mend`."""
-        step = boot_time_ns() - self._boot_ns
-        return step if abs(step) >= LEAST_STEP_NS else 0
+    def true_time(self, stamp_ns: int) -> int:
+        """An image may have been on its way during a step, and some drivers keep the clock that they started with."""
+        readings = (stamp_ns + self._boots_ns[-1] - boot for boot in reversed(self._boots_ns))
+        return next(filter(_is_now, readings), stamp_ns)
 
     def note(self, survey: Survey, frame: Frame) -> None:
-        """A frame of a bag, or of a camera with its own clock, is left alone."""
-        if abs(time.time_ns() - self.pending_ns - frame.shot.time_ns) < LEAST_STEP_NS / 2:
-            self._stamped.append((survey, frame))
+        if _is_now(frame.shot.time_ns + _boot_time_ns() - self._boots_ns[-1]):
+            self._stamped.append(_Stamped(survey, frame))
 
-    def mend(self, step_ns: int) -> set[Survey]:
-        """Gives the surveys that changed."""
-        self._boot_ns += step_ns
-        self._settled_at = time.monotonic() + SETTLING_SECONDS
-        self._stamped = [(survey, survey.shift_time(frame, step_ns)) for survey, frame in self._stamped]
-        return {survey for survey, _ in self._stamped}
+    def mend(self) -> set[Survey]:
+        """Gives the surveys that changed. After a write has failed, the next call goes on from there."""
+        for one in self._owing:
+            if one.owed_ns:
+                one.frame, one.owed_ns = one.survey.shift_time(one.frame, one.owed_ns), 0
+        changed, self._owing = {one.survey for one in self._owing}, []
+        return changed

@@ -10,6 +10,7 @@ from brdf_mapping.survey.store import Survey
 from camo_common.bags import Bag
 from camo_common.errors import CamoError
 from camo_common.progress import progress
+from camo_common.topics import is_own_output
 
 # Autopilots publish several topics of each type. These hold the vehicle's own fused estimate.
 PREFERRED_FIX = ("global_position/global", "/fix")
@@ -23,26 +24,38 @@ class BagFeed:
     def __init__(self, survey: Survey, settings: InputSettings) -> None:
         self._survey, self._settings = survey, settings
         self._recorder: Recorder | None = None
-        self._end_ns = 0
+        self._end_ns, self._name = 0, ""
+        self._no_gps: CamoError | None = None
 
     def add(self, path: Path) -> None:
         with Bag(path) as bag:
             camera = camera_topic(bag, self._settings.image_topic)
             _, start_ns, _ = next(bag.messages([camera]))
             if not self._recorder or not 0 < start_ns - self._end_ns < WAIT_NS:
+                self.finish()
                 self._recorder = Recorder(lambda place: self._survey, self._settings)
-            recorder = self._recorder
-            recorder.skipped.clear()
-            self._play(bag, camera, recorder)
+                self._name, self._no_gps = (
+                    f"{camera} in {path}",
+                    bag.lacks("GPS (sensor_msgs/NavSatFix), which a map needs"),
+                )
+            self._play(bag, camera, self._recorder)
+
+    def finish(self) -> None:
+        """Says what the last recording lost. One that lost everything is an error."""
+        recorder, self._recorder = self._recorder, None
+        if not recorder:
+            return
+        if self._no_gps:
+            raise self._no_gps
         for cause, frames in recorder.skipped.most_common():
             if cause.startswith(CANNOT_STORE) or recorder.skipped.total() == recorder.images_seen:
-                raise CamoError(f"a frame of {camera} in {path} cannot be mapped: {cause}")
-            log.warning("%d frames of %s in %s are left out, since for each %s", frames, camera, path, cause)
+                raise CamoError(f"a frame of {self._name} cannot be mapped: {cause}")
+            log.warning("%d frames of %s are left out, since for each %s", frames, self._name, cause)
 
     def _play(self, bag: Bag, camera: str, recorder: Recorder) -> None:
         sensors, topics = recorder.sensors, sensor_topics(bag, camera)
-        if not topics["fix"] and not recorder.images_seen:
-            raise bag.lacks("GPS (sensor_msgs/NavSatFix), which a map needs")
+        if topics["fix"]:
+            self._no_gps = None
         for _, _, message in bag.messages([topic for topic in bag.types if topic.endswith("/tf_static")]):
             sensors.add_transforms(message)
         handlers = {
@@ -60,7 +73,7 @@ class BagFeed:
 
 
 def camera_topic(bag: Bag, wanted: str) -> str:
-    cameras = bag.camera_topics()
+    cameras = [topic for topic in bag.camera_topics() if not is_own_output(topic)] or bag.camera_topics()
     if wanted:
         cameras = [topic for topic in cameras if f"/{wanted.strip('/')}" in (topic, topic.removesuffix("/compressed"))]
         if not cameras:

@@ -67,6 +67,7 @@ def gather(passes: Sequence[Path], survey: Survey, settings: InputSettings) -> N
             raise CamoError(
                 f"pass {stray}, from {path}, is over {SITE_REACH_M} m from those before it: map each site on its own"
             )
+    bags.finish()
     for start in settings.pass_start:
         restart_pass(survey, start)
 

@@ -35,10 +35,11 @@ class Recorder:
         self.open_pass: int | None = None
         self.on_pass_end: Callable[[Survey], None] = lambda survey: None
         self.on_frame: Callable[[Survey, Frame], None] = lambda survey, frame: None
+        self.true_time: Callable[[int], int] = lambda stamp: stamp
         self._survey_for = survey_for
         self._waiting: deque[Any] = deque()
         self._images = 0  # in the open pass
-        self._last_stamp: int | None = None
+        self._last_time: int | None = None
         self._last_kept: Shot | None = None
         self._paused = False
 
@@ -72,10 +73,10 @@ class Recorder:
         self._paused |= pause
 
     def shift_time(self, by_ns: int) -> None:
-        """The stamps are about to jump by that much, which is no gap."""
-        if self._last_stamp is not None and self._last_kept:
-            self._last_stamp += by_ns
-            self._last_kept = replace(self._last_kept, time_ns=self._last_kept.time_ns + by_ns)
+        """The clock has jumped by that much, which is no gap if the stamps follow it."""
+        if self._last_time is not None and self.true_time(self._last_time) != self._last_time:
+            self._last_time += by_ns
+            self._last_kept = self._last_kept and replace(self._last_kept, time_ns=self._last_kept.time_ns + by_ns)
 
     def _close_pass(self) -> None:
         ended, self.open_pass, self._images = self.open_pass, None, 0
@@ -84,13 +85,13 @@ class Recorder:
 
     def _consider(self, image: Any, stamp: int) -> None:
         settings = self.sensors.settings
-        gap_ns = settings.pass_gap * 1e9
-        if self._last_stamp is not None and not -WAIT_NS < stamp - self._last_stamp < gap_ns:
+        gap_ns, time_ns = settings.pass_gap * 1e9, self.true_time(stamp)
+        if self._last_time is not None and not -WAIT_NS < time_ns - self._last_time < gap_ns:
             self._close_pass()
             self._paused, self._last_kept = False, None
-        elif self._last_kept and stamp - self._last_kept.time_ns > gap_ns:
+        elif self._last_kept and time_ns - self._last_kept.time_ns > gap_ns:
             self._close_pass()  # it has landed, and the camera runs on
-        self._last_stamp = stamp
+        self._last_time = time_ns
         if self._paused:
             return
         self._images += 1
@@ -104,7 +105,7 @@ class Recorder:
         picture = decode_image(image)
         attitude, measured = self.sensors.attitude(stamp, image.header.frame_id)
         lens = self.sensors.lens((picture.shape[1], picture.shape[0]))
-        shot = Shot(stamp, place, height, tuple(attitude.as_quat().tolist()), measured, lens)
+        shot = Shot(time_ns, place, height, tuple(attitude.as_quat().tolist()), measured, lens)
         survey = self._survey_for(place)
         if not survey.holds(shot):  # a bag that loops, or is given twice
             if self.open_pass and survey is not self.survey:

@@ -27,7 +27,7 @@ class Sites:
         """Two nodes in one folder would overwrite each other's map. The claim ends with the process."""
         import fcntl  # Windows has none, and there only commands run
 
-        with (self.first.path / MARKER).open("rb") as marker:
+        with (self.first.path / MARKER).open("r+b") as marker:  # NFS locks only what can be written
             try:
                 fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime, timezone
 from importlib.util import find_spec
 from pathlib import Path
@@ -85,11 +84,8 @@ def back_end(settings: ModelSettings) -> Iterator[Remark]:
     if not _is_prepared(settings):
         yield Remark("note", "not checked, since the model is not prepared")
         return
-    detector, frame = Detector(DetectorSettings(**vars(settings)), wait=False), np.zeros((480, 640, 3), np.uint8)
-    with closing(detector.backend) as backend:
-        if backend.is_building:
-            yield Remark("note", "the TensorRT engine is not built", "run `camo prepare`, or the node builds it")
-            return
+    detector = Detector(DetectorSettings(**vars(settings)), build="never")
+    backend, frame = detector.backend, np.zeros((480, 640, 3), np.uint8)
     detector(frame)
     start = time.perf_counter()
     detector(frame)

@@ -35,8 +35,8 @@ def _surviving(check: Callable[[], Iterator[Remark]]) -> Iterator[Remark]:
         yield from check()
     except (CamoError, OSError) as error:
         yield Remark("FAULT", in_one_line(error))
-    except ImportError as error:
-        yield Remark("note", f"not checked, since {error.name or 'a library'} does not load")
+    except Exception as error:  # a library that is missing or broken, which the first check has named
+        yield Remark("note", f"not checked ({type(error).__name__}: {error})")
 
 
 def _topics() -> Iterator[Remark]:

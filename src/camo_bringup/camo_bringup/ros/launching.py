@@ -1,6 +1,7 @@
 """What the launch files share."""
 
 import os
+import re
 from pathlib import Path
 from posixpath import dirname
 from typing import Any
@@ -49,7 +50,7 @@ def describe(launch_file: str, nodes: list[str]) -> LaunchDescription:
     return LaunchDescription([*declare(nodes), OpaqueFunction(function=start)])
 
 
-def declare(nodes: list[str], **defaults: str) -> list[Action]:
+def declare(nodes: list[str], **defaults: str) -> list[DeclareLaunchArgument]:
     topics = {topic: default for node in nodes for topic, default in TOPICS[node].items()}
     arguments = {
         "namespace": ("", "Of the nodes and their outputs"),
@@ -78,10 +79,12 @@ def actions(launch_file: str, nodes: list[str], given: Arguments) -> list[Action
         started += [_node(name, camera, config) for name in nodes]
         if is_true(given["rviz"]):
             started.append(_rviz(camera, config))
+    own = {argument.name for argument in declare(nodes)}
+    for_drivers = {name: value for name, value in given.items() if name not in own or name == "use_sim_time"}
     for file in _listed(given["camera_launch"]):
         driver = IncludeLaunchDescription(AnyLaunchDescriptionSource(str(Path(file).expanduser())))
         # Drivers have a `namespace` or a `params_file` of their own, which must not take our values.
-        started.append(GroupAction([profile, driver], forwarding=False))
+        started.append(GroupAction([profile, driver], forwarding=False, launch_configurations=for_drivers))
     return started
 
 
@@ -97,6 +100,9 @@ def _by_camera(given: Arguments) -> list[Arguments]:
     names = [topic_folder(dirname(image.removesuffix("/compressed"))) for image in images]
     if not all(names) or len(set(names)) < len(names):
         names = list(map(topic_folder, images))
+    parameters = Path(given["params_file"]).expanduser().read_text() if given["params_file"] else ""
+    if given.get("survey_dir") == "" and re.search(r"^\s*survey_dir\s*:", parameters, re.MULTILINE):
+        raise RuntimeError("several cameras cannot share the survey_dir of params_file: give survey_dir:= instead")
     infos = _listed(given.get("camera_info", "")) or [""] * len(images)
     if len(infos) != len(images):
         raise RuntimeError(f"camera_info lists {len(infos)} topics for {len(images)} cameras: give one each, or none")

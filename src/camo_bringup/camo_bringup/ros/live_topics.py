@@ -11,7 +11,7 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, NavSatFix
 
-from brdf_mapping.survey.recorder import WAIT_NS
+from brdf_mapping.survey.recorder import NO_FIX, WAIT_NS
 from camo_bringup.doctor.remark import Remark
 from camo_bringup.ros.play import own_node
 from camo_common.encodings import decode_image, is_depth, stamp_ns
@@ -29,9 +29,10 @@ SENSORS = {
     "geometry_msgs/msg/PoseStamped": PoseStamped,
     "sensor_msgs/msg/CameraInfo": CameraInfo,
 }
-# States that stop nothing.
-HARMLESS = ("building", "another site", "no map", "detecting", "nothing seen", "recording", "between passes")
+# By the state that is a fault. The message of the first two holds its own mend.
 MENDS = {
+    "cannot start": "",
+    "bad frame": "",
     "no camera": "start the camera's driver, and give its topic as image:=",
     "stale": "check the camera's cable, and its driver's log",
     "unconfigured": "set autostart, or call `ros2 lifecycle set NODE configure`",
@@ -52,9 +53,11 @@ def live_topics() -> Iterator[Remark]:
     if not statuses:
         yield Remark("note", "neither node is running", "ros2 launch camo_bringup camo.launch.py")
     for name, status in sorted(statuses.items()):
-        state = status.message.partition(":")[0]
-        level: Any = "ok" if status.level == OK else "note" if state in HARMLESS else "FAULT"
-        yield Remark(level, f"{name}: {status.message}", MENDS.get(state, ""))
+        mend = next((mend for state, mend in MENDS.items() if f"{state}:" in f"{status.message}:"), None)
+        if mend is None or NO_FIX in status.message:  # it works, or waits
+            yield Remark("ok" if status.level == OK else "note", f"{name}: {status.message}")
+        else:
+            yield Remark("FAULT", f"{name}: {status.message}", mend)
 
 
 def _listen(node: Node) -> tuple[dict[str, Listener], dict[str, Any], dict[str, Any]]:

@@ -8,9 +8,9 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from camo_common.arrays import Array
+from camo_common.topics import is_own_output
 
 KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
-OWN_OUTPUTS = ("/mask", "/probability", "/overlay", "/orthophoto")
 
 
 def camera_topics(node: Node) -> dict[str, type]:
@@ -18,7 +18,7 @@ def camera_topics(node: Node) -> dict[str, type]:
     return {
         topic: KINDS[types[0]]
         for topic, types in node.get_topic_names_and_types()
-        if types[0] in KINDS and node.count_publishers(topic) and not topic.endswith(OWN_OUTPUTS)
+        if types[0] in KINDS and node.count_publishers(topic) and not is_own_output(topic)
     }
 
 

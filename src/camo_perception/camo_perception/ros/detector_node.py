@@ -11,7 +11,7 @@ from sensor_msgs.msg import Image
 
 from camo_common.arrays import Bgr
 from camo_common.encodings import decode_image, stamp_ns
-from camo_common.errors import CamoError, in_one_line
+from camo_common.errors import CamoError
 from camo_common.overlay import draw_overlay
 from camo_common.ros.camera_node import CameraNode, run_node
 from camo_common.ros.health import ERROR, OK, WARN, Health
@@ -40,7 +40,7 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         super().__init__(NAME, DetectorNodeSettings, {"trap_dir", *(one.name for one in fields(ModelSettings))})
 
     def configure(self, undo: ExitStack) -> None:
-        self._detector = Detector(self.settings, wait=False)
+        self._detector = Detector(self.settings, build="meanwhile")
         undo.callback(delattr, self, "_detector")
         undo.callback(self._detector.backend.close)
         cv2.setNumThreads(self.settings.threads or -1)
@@ -75,8 +75,9 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         if self._trap:
             values |= {"trap_saved": self._trap.saved, "trap_deleted": self._trap.deleted}
         level, state, detail = self.camera_trouble(camera) or self._latest
-        if backend.is_building and level != ERROR:
-            level, state, detail = WARN, "building", f"the TensorRT engine takes some minutes; on the CPU: {state}"
+        if backend.is_building and level in (OK, WARN):
+            meanwhile = Health(level, state, detail).message
+            level, state, detail = WARN, "building", f"the TensorRT engine takes minutes; on the CPU, {meanwhile}"
         elif backend.problem and level == OK:
             level, detail = WARN, f"on the CPU, since {backend.problem}"
         elif level == OK and not self._is_wanted():
@@ -113,16 +114,16 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         for name, draw in IMAGES.items():
             if self._outputs[name].get_subscription_count():
                 self._outputs[name].publish(to_image(draw(picture, found), image.header))
-        sightings = self._tracker.update(Thumbnail(picture), found.detections, settings.confirm_frames)
-        for name, (_, make) in ARRAYS.items():
-            if self._outputs[name].get_subscription_count():
-                self._outputs[name].publish(make(list(zip(found.detections, sightings, strict=True)), image.header))
-        try:
-            if self._trap:
-                self._trap.watch(picture, stamp_ns(image), found, sightings, settings)
-        except (CamoError, OSError) as error:
-            return ERROR, "not saving", in_one_line(error)
-        return (OK, "detecting", f"{len(sightings)} in view") if sightings else (OK, "nothing seen", "")
+        arrays = [name for name in ARRAYS if self._outputs[name].get_subscription_count()]
+        if arrays or self._trap:
+            sightings = self._tracker.update(Thumbnail(picture), found.detections, settings.confirm_frames)
+            for name in arrays:
+                self._outputs[name].publish(
+                    ARRAYS[name][1](list(zip(found.detections, sightings, strict=True)), image.header)
+                )
+            if self._trap and (problem := self._trap.watch(picture, stamp_ns(image), found, sightings, settings)):
+                return ERROR, "not saving", problem
+        return (OK, "detecting", f"{len(found.detections)} in view") if found.detections else (OK, "nothing seen", "")
 
 
 def main() -> None:

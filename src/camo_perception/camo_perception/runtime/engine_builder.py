@@ -1,6 +1,7 @@
 """Builds an engine and checks it against the CPU. It runs as a child process, which may run out of memory alone."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import tensorrt
@@ -58,8 +59,16 @@ def _build(onnx_file: str, engine_file: str, note: str, *precisions: str) -> Non
     path = Path(engine_file)
     path.parent.mkdir(exist_ok=True)
     with FileLock(path.with_name("building.lock")):  # two cameras' nodes would build at once, in twice the memory
-        if not Engine.read(path):
+        if not _will_do(Engine.read(path), precisions):
             checked_engine(Path(onnx_file), list(precisions), note).write(path)
+        path.with_suffix(".failed").unlink(missing_ok=True)
+
+
+def _will_do(engine: Engine | None, precisions: tuple[str, ...]) -> bool:
+    """Another process may have built it meanwhile."""
+    with suppress(CamoError):
+        return bool(engine and engine.precision in precisions and TensorRtGpu(engine.plan, engine.precision))
+    return False
 
 
 if __name__ == "__main__":

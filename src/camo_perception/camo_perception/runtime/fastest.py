@@ -3,8 +3,10 @@
 import logging
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -20,14 +22,16 @@ BUILDER = "camo_perception.runtime.engine_builder"
 JETSON_MARK = Path("/etc/nv_tegra_release")
 # What the bindings raise where a library or the driver is missing.
 GPU_FAILURES = (CamoError, ImportError, OSError, RuntimeError, TypeError)
+# What to do about a missing engine: wait for it unless its last build failed, wait in any case, run on the CPU
+# while it builds, or only say so.
+Build = Literal["once", "again", "meanwhile", "never"]
 log = logging.getLogger(__name__)
 
 
 class Fastest:
-    def __init__(self, onnx_file: Path, settings: ModelSettings, *, many_at_once: bool, wait: bool) -> None:
-        """With `wait`, no frame runs until a missing engine is built."""
+    def __init__(self, onnx_file: Path, settings: ModelSettings, *, many_at_once: bool, build: Build) -> None:
         self.problem = ""  # why a GPU that should be in use is not
-        self._onnx_file, self._settings, self._many_at_once, self._wait = onnx_file, settings, many_at_once, wait
+        self._onnx_file, self._settings, self._many_at_once, self._policy = onnx_file, settings, many_at_once, build
         self._changing = threading.RLock()
         self._gpu: Backend | None = None
         self._cpu: Backend | None = None
@@ -47,8 +51,9 @@ class Fastest:
         return self._build is not None
 
     def run(self, inputs: Iterable[Array]) -> Iterator[Array]:
-        backend = self._current()
-        return (self._watched(pixels) for pixels in inputs) if backend is self._gpu else backend.run(inputs)
+        with self._changing:
+            backend = self._current()
+            return (self._watched(pixels) for pixels in inputs) if backend is self._gpu else backend.run(inputs)
 
     def close(self) -> None:
         if self._build:
@@ -82,15 +87,24 @@ class Fastest:
         except GPU_FAILURES as error:
             self._give_up(str(error))
         else:
-            if self._load():
-                self._rebuild("", *(["fp16"] if self._settings.precision == "auto" else []), "fp32")
+            if absence := self._load():
+                self._do_without_engine(absence)
+
+    def _do_without_engine(self, absence: str) -> None:
+        failure = self._path.with_suffix(".failed")
+        if self._policy in ("once", "never") and failure.exists():
+            self._give_up(f"{failure.read_text()}: `camo prepare` tries again")
+        elif self._policy == "never":
+            self._give_up(f"{absence}: run `camo prepare`")
+        else:
+            self._rebuild("", *(["fp16"] if self._settings.precision == "auto" else []), "fp32")
 
     def _load(self) -> str:
         """Gives why the engine does not load, if it does not."""
         from camo_perception.runtime.tensorrt_gpu import TensorRtGpu
 
         if not (engine := Engine.read(self._path)):
-            return f"{self._path} is missing or damaged"
+            return "the TensorRT engine is missing or damaged"
         try:
             self._gpu, self._cpu = TensorRtGpu(engine.plan, engine.precision), None
         except GPU_FAILURES as error:
@@ -102,14 +116,13 @@ class Fastest:
     def _rebuild(self, note: str, *precisions: str) -> None:
         log.info("Building the TensorRT engine, which takes some minutes and is done once")
         try:
-            self._path.unlink(missing_ok=True)
             self._build = Child(BUILDER, self._onnx_file, self._path, note, *precisions)
         except OSError as error:
             self._give_up(f"the engine's build cannot start: {error.strerror}")
 
     def _follow_build(self, build: Child) -> None:
         try:
-            result = build.result(wait=self._wait)
+            result = build.result(wait=self._policy != "meanwhile")
         except BaseException:  # Ctrl-C
             self.close()
             raise
@@ -117,6 +130,8 @@ class Fastest:
             self._build = None
             if failure := self._load() if result[0] else result[1] or "the engine's build failed":
                 self._give_up(failure)
+                with suppress(OSError):
+                    self._path.with_suffix(".failed").write_text(self.problem)
 
     def _watched(self, pixels: Array) -> Array:
         """A frame on which the GPU fails is not lost: it runs again on whatever takes its place."""

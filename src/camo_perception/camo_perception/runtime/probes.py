@@ -5,8 +5,8 @@ import numpy as np
 
 from camo_common.arrays import Array
 
-# Of the mean difference in logits, which shows a fault even where a model finds nothing.
-TOLERANCE = 0.2
+TOLERANCE = 0.1  # of the mean difference in logits
+CERTAIN = 1e-3  # nearer than this to 0 or 1, a GPU's quick sigmoid may be inexact, and no mask depends on it
 
 
 def probe_pictures(size: int) -> list[Array]:
@@ -26,6 +26,6 @@ def disagreement(found: list[Array], expected: list[Array]) -> str:
     """Empty if the probabilities agree."""
     if not np.isfinite(found).all():
         return "gave NaN"
-    one, other = (np.log(p / (1 - p)) for p in np.clip(np.array([found, expected], float), 1e-30, 1 - 1e-5))
+    one, other = (np.log(p / (1 - p)) for p in np.clip(np.array([found, expected], float), CERTAIN, 1 - CERTAIN))
     worst = np.abs(one - other).mean(axis=(1, 2)).max()
     return f"differed from the CPU by {worst:.2f} in its logits" if worst > TOLERANCE else ""
