@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,11 @@ from surveys import SCORER, camera_error, cameras, fit_error
 
 SCRUB = DATA / "surveys" / "scrub"
 PASSES = sorted(SCRUB.glob("pass_*"))
+# The target, and the options of feature extraction and of pairing.
+COLMAP = {
+    "by default": ("5x", {}, {}),
+    "set for speed": ("2x", {"sift": {"max_num_features": 1500}}, {"max_num_neighbors": 15}),
+}
 
 
 def rows(scratch: Path) -> Iterator[Row]:
@@ -33,17 +39,15 @@ def rows(scratch: Path) -> Iterator[Row]:
     with_appearance, _ = camo("map", *PASSES, "--appearance", "--out", scratch / "both")
     yield Row("`camo map --appearance`, `scrub`", duration(with_appearance), accuracy=found_in(scratch / "both"))
     yield Row("`camo plan`", duration(camo("plan", "46.2,9", "--out", scratch / "plan")[0]))
-    try:
-        peer, error = colmap(scratch)
-    except ModuleNotFoundError:
-        yield Row(
-            "`camo map`, `scrub`", duration(took), "pycolmap is not installed", accuracy=found_in(scratch / "map")
-        )
+    own = f"{found_in(scratch / 'map')}, cameras to {camera_error(scratch / 'map', SCRUB / 'truth'):.3f} m"
+    if not find_spec("pycolmap"):
+        yield Row("`camo map`, `scrub`", duration(took), "pycolmap is not installed", accuracy=own)
         return
-    accuracy = (
-        f"{found_in(scratch / 'map')}, cameras to {camera_error(scratch / 'map', SCRUB / 'truth'):.3f} m; {error}"
-    )
-    yield Row.against("`camo map`, `scrub`", took, peer, "pycolmap, poses alone", "5x", accuracy)
+    for name, (target, *options) in COLMAP.items():
+        peer, error = colmap(scratch / target, *options)
+        yield Row.against(
+            "`camo map`, `scrub`", took, peer, f"pycolmap's poses alone, {name}", target, f"{own}; {error}"
+        )
 
 
 def found_in(out: Path) -> str:
@@ -51,8 +55,9 @@ def found_in(out: Path) -> str:
     return "{found} of {objects}, {false_regions} false".format(**score)
 
 
-def colmap(scratch: Path) -> tuple[float, str]:
-    """Set for speed: one camera, few features, and only GPS neighbours matched."""
+def colmap(scratch: Path, extraction: dict[str, object], pairing: dict[str, object]) -> tuple[float, str]:
+    """With one camera for all photos, and only GPS neighbours matched."""
+    scratch.mkdir()
     os.environ["GLOG_minloglevel"] = "2"  # noqa: SIM112
     import pycolmap
 
@@ -60,11 +65,10 @@ def colmap(scratch: Path) -> tuple[float, str]:
     names = {f"{p.name}/{f.name}": (p.name[5:], str(n)) for p in PASSES for n, f in enumerate(sorted(p.iterdir()), 1)}
 
     def poses() -> None:
-        extraction = {"sift": {"max_num_features": 1500}}
         pycolmap.extract_features(
             database, SCRUB, list(names), pycolmap.CameraMode.SINGLE, extraction_options=extraction
         )
-        pycolmap.match_spatial(database, pairing_options={"max_num_neighbors": 15})
+        pycolmap.match_spatial(database, pairing_options=pairing)
         models.update(pycolmap.incremental_mapping(database, SCRUB, scratch))
 
     took = seconds(poses)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from statistics import median
 from subprocess import DEVNULL
@@ -17,11 +18,13 @@ from camo_bringup.demo.flight import STARTS, fly
 from camo_bringup.demo.meadow import Meadow
 from camo_common.pictures import resized, write_picture
 from camo_perception.detector import Detector
+from camo_perception.settings import DetectorNodeSettings
 
 from common import DATA, Row, camo, duration, seconds
 from ros_bench import Bench
 
 DETECTOR, MAPPER = "camo_detector", "brdf_mapper"
+SIZES = (("VGA", (640, 480), 5), ("1080p", (1920, 1080), 15))  # with the milliseconds allowed
 PAUSE = 0.05  # so that each frame finds the node free
 
 
@@ -54,19 +57,19 @@ def detector_rows(ros: Bench, picture) -> Iterator[Row]:
     ros.until(lambda: arrivals, meanwhile=send)
     yield Row(f"`{DETECTOR}`, start to first mask", duration(arrivals[0] - start), target="2 s")
 
-    detector, runs = Detector(), []
+    detector, runs = Detector(DetectorNodeSettings()), []
     run = detector.backend.run
     detector.backend.run = lambda inputs: run(runs.append(one) or one for one in inputs)
-    for name, size, target in (("VGA", (640, 480), 5), ("1080p", (1920, 1080), 15)):
-        frame = resized(picture, *size)
-        detector.settings = type(detector.settings)(smallest_object=120)  # the node's
+    empty = next(fly(Meadow.grown(seed=32, empty=True), STARTS[0])).picture
+    for (name, size, target), shown in product(SIZES, (empty, picture)):  # the decoy gets a second look
+        frame = resized(shown, *size)
         runs.clear()
         detector(frame)
         _, send = ros.camera(frame)
         settled = time.monotonic() + 2
         ros.until(lambda settled=settled: time.monotonic() > settled)
         whole, alone = [], []
-        for _ in range(100):
+        for _ in range(80):
             time.sleep(PAUSE)
             alone.append(seconds(lambda: [next(run([one])) for one in runs]))
             time.sleep(PAUSE)
@@ -76,7 +79,7 @@ def detector_rows(ros: Bench, picture) -> Iterator[Row]:
             while not arrivals:
                 rclpy.spin_once(ros.node)
             whole.append(arrivals[0] - start)
-        more = f"{1000 * (median(whole) - median(alone)):+.1f} ms"
+        more = f"{1000 * (median(one - other for one, other in zip(whole, alone, strict=True))):+.1f} ms"
         peer = f"{duration(median(alone))}, the model's {len(runs)} run{'s' * (len(runs) > 1)} alone"
         yield Row(f"Image published to mask received, {name}", duration(median(whole)), peer, more, f"+{target} ms")
     peak = int(Path(f"/proc/{node.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
