@@ -98,9 +98,9 @@ def _add_markers(plot: Any, site_map: SiteMap, findings: list[Finding]) -> None:
     ranks = [str(finding.rank) for finding in findings]
     source = ColumnDataSource({"x": east, "y": north, "size": sizes, "rank": ranks}, name="places")
     source.selected.js_on_change("indices", CustomJS(code="if (cb_obj.indices.length) choose(cb_obj.indices[0])"))
-    rings = plot.scatter("x", "y", source=source, size=30, fill_alpha=0, line_color="white", line_width=2, name="rings")
+    ring = {"size": 30, "fill_alpha": 0, "line_width": 2, "line_color": "white", "selection_line_color": "cyan"}
+    rings = plot.scatter("x", "y", source=source, **ring)
     rings.nonselection_glyph = None
-    rings.selection_glyph = rings.glyph.clone(line_color="cyan", line_width=3)
     style = {"text_color": "white", "text_font_style": "bold", "text_font_size": "15px"}
     plot.text(
         "x", "y", "rank", source=source, x_offset=14, y_offset=-10, name="ranks", **style
