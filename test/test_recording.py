@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from brdf_mapping.survey.gather import gather
 from brdf_mapping.survey.recorder import NO_FIX, Recorder
 from brdf_mapping.survey.store import Survey
 from camo_bringup.demo.flight import LENS, SITE
-from camo_bringup.demo.recording import CAMERA, TOPICS, pass_messages, write_bag
+from camo_bringup.demo.recording import CAMERA, TOPICS, header, pass_messages, write_bag
 
 
 def stored(tmp_path, *bags):
@@ -104,3 +105,17 @@ def test_a_split_bag_may_begin_before_the_first_fix(passes, tmp_path):
     messages = list(pass_messages(passes[0][:6], 0))
     frames = stored(tmp_path, [one for one in messages[:12] if one[0] != TOPICS["fix"]], messages[12:])
     assert [frame.number for frame in frames] == [4, 5, 6]
+
+
+@pytest.mark.parametrize(("step", "kept"), [(0.3, [1, 9, 17]), (2.5, list(range(1, 21)))], ids=["video", "sparse"])
+def test_frames_that_the_detector_saw_are_preferred_but_never_at_the_cost_of_overlap(passes, tmp_path, step, kept):
+    first = passes[0][0]
+    line = [replace(first, time_ns=first.time_ns + n * 10**8, position=np.array([0, n * step, 12])) for n in range(20)]
+    survey = Survey.open_or_create(tmp_path)
+    recorder = Recorder(lambda place: survey, InputSettings(frame_spacing=2))
+    recorder.sensors.awaits_marks = True
+    for one in line[::4]:
+        recorder.sensors.add_detections(SimpleNamespace(header=header(one.time_ns, ""), detections=[]))
+    feed(recorder, pass_messages(line, 0))
+    assert [frame.number for frame in survey.frames] == kept
+    assert [frame.marks() for frame in survey.frames] == [[] if number % 4 == 1 else None for number in kept]

@@ -1,5 +1,6 @@
 """Chooses the frames of a stream to keep, and splits it into passes. Bags and the node both go through this."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +20,7 @@ from camo_common.pictures import decode_picture, encode_picture
 # How long and how many images wait for the GPS and attitude that follow them.
 WAIT_NS = 2 * 10**9
 MOST_WAITING = 30
-PATIENCE_FOR_MARKS = 1.3  # of the spacing: the detector skips frames, and one that it looked at is worth more
+PATIENCE_FOR_MARKS = 1.5  # of the spacing: the detector skips frames, and one that it looked at is worth more
 CANNOT_STORE = "it cannot be stored"
 NO_FIX = "there is no GPS fix near its stamp: check that the receiver has one, and stamps with the camera's clock"
 
@@ -41,6 +42,7 @@ class Recorder:
         self._images = 0  # in the open pass
         self._last_time: int | None = None
         self._last_kept: Shot | None = None
+        self._last_place: Place | None = None
         self._paused = False
 
     def add_image(self, image: Any) -> None:
@@ -98,8 +100,10 @@ class Recorder:
         if not (position := self.sensors.position(stamp)):
             raise CamoError(NO_FIX)
         place, height = position
-        spacing = settings.frame_spacing * (PATIENCE_FOR_MARKS if self.sensors.lacks_marks(stamp) else 1)
-        if self._last_kept and metres_between(place, self._last_kept.place) < spacing:
+        step, self._last_place = metres_between(place, self._last_place or place), place
+        moved = metres_between(place, self._last_kept.place) if self._last_kept else math.inf
+        may_wait = self.sensors.lacks_marks(stamp) and moved + step < PATIENCE_FOR_MARKS * settings.frame_spacing
+        if moved < settings.frame_spacing or may_wait:
             return
 
         picture = decode_image(image)

@@ -36,8 +36,8 @@ def install() -> Iterator[Remark]:
     import numpy
 
     libraries = f"Python {sys.version.split()[0]}, numpy {numpy.__version__}, OpenCV {cv2.__version__}"
-    if int(cv2.__version__[0]) != 4:
-        yield Remark("FAULT", f"{libraries}: mapping needs OpenCV 4", PIP)
+    if not (4, 11) <= tuple(map(int, cv2.__version__.split(".")[:2])) < (5,):
+        yield Remark("FAULT", f"{libraries}: camo needs OpenCV 4, from 4.11 on", PIP)
     else:
         yield Remark("ok", libraries)
 
