@@ -181,7 +181,7 @@ def test_the_mount_of_each_kind_of_camera_frame(frame, pitch):
     down = Rotation.from_euler("y", pitch, degrees=True) if pitch else mount_attitude(0, -90, 0)
     sensors = Sensors(RecordSettings(mount_pitch=0))
     sensors.add_transforms(static_link(frame, down))
-    assert sensors.attitude(0, frame)[0].approx_equal(mount_attitude(0, -90, 0))
+    assert (sensors.attitude(0, frame)[0].inv() * mount_attitude(0, -90, 0)).magnitude() < 1e-8
 
 
 def test_passes_that_cannot_be_mapped(bags, passes, tmp_path):

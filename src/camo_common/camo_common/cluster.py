@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
-from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from distributed import Client, KilledWorker
@@ -42,6 +42,5 @@ def _check_workers(client: Client, shared: Path) -> None:
         raise CamoError(f"{client.scheduler.address} has no workers: start them with `dask worker`") from error
     if blind := [worker for worker, sees in client.run(os.path.isdir, shared.absolute()).items() if not sees]:
         raise CamoError(f"the worker {blind[0]} does not see {shared.parent}: share that folder, under the same path")
-    versions = client.run(version, "camo", on_error="return")
-    if odd := [worker for worker, found in versions.items() if isinstance(found, Exception)]:
+    if odd := [worker for worker, found in client.run(find_spec, "camo_bringup").items() if not found]:
         raise CamoError(f"the worker {odd[0]} has no camo: install it there")
