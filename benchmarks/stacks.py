@@ -65,8 +65,8 @@ def main() -> None:
     for method in next(iter(results.values())):
         each = np.array([of_stack[method] for of_stack in results.values()])
         cells = [f"{pd:.3f} / {fa:.3f}" for pd, fa, _ in [*each, each.mean(axis=0)]]
-        rows.append([method, *cells, f"{each[:, 2].mean():.2f}"])
-    table("Pd / Fa, and mean seconds without reading the files", ["Method", *results, "Mean", "s"], rows)
+        rows.append([method, *cells])
+    table("Pd / Fa", ["Method", *results, "Mean"], rows)
 
     sines, rows = np.sin(np.radians(np.arange(0, 77, 2))), []
     for roughness in (0.1, 0.2, 0.4, 0.8):
