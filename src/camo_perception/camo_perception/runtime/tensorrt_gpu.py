@@ -70,7 +70,8 @@ class TensorRtGpu:
         )
         if not self._context.set_tensor_address(name, on_gpu):
             raise CamoError(f"TensorRT refuses the buffer for {name}")
-        return _Buffer(np.frombuffer((ctypes.c_byte * size).from_address(host), dtype).reshape(shape), on_gpu)
+        pinned: Any = (ctypes.c_byte * size).from_address(host)
+        return _Buffer(np.frombuffer(pinned, dtype).reshape(shape), on_gpu)
 
     def _enqueue(self) -> None:
         way, source, result = runtime.cudaMemcpyKind, self._input, self._output
