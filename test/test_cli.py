@@ -22,7 +22,8 @@ assert not {"distributed", "rclpy", "torch"} & set(sys.modules)
 
 @pytest.mark.parametrize("command", ["detect", "map", "segment", "train", "eval"])
 def test_bad_input_is_one_line(command, tmp_path):
-    pytest.importorskip({"train": "torch", "eval": "py_sod_metrics"}.get(command, "numpy"))
+    if command == "train":
+        pytest.importorskip("torch")
     (tmp_path / "empty").mkdir()
     for name, content in {"notes.txt": b"hello", "void.mcap": b"", "text.bag": b"hello", "text.mp4": b"hello"}.items():
         (tmp_path / name).write_bytes(content)

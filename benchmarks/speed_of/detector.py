@@ -153,7 +153,7 @@ def evaluation(scratch: Path) -> Iterator[Row]:
         took, _ = camo("eval", copied(pairs, scratch / f"test-{len(pairs)}"), "--out", out)
         peer = len(pairs) * paper_seconds() + seconds(lambda out=out, pairs=pairs: written_s(out, pairs))
         accuracy = f"S {json.loads((out / 'metrics.json').read_text())['s']:.3f}"
-        yield Row.against(f"`camo eval`, {len(pairs)} photos", took, peer, f"{EAGER}, and PySODMetrics", "", accuracy)
+        yield Row.against(f"`camo eval`, {len(pairs)} photos", took, peer, f"{EAGER}, and the measures", "", accuracy)
 
 
 def training(scratch: Path) -> Iterator[Row]:

@@ -120,8 +120,7 @@ def train(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     """Measure a model against true masks"""
-    with _needing("install camo with its `eval` extra"):
-        from camo_perception.evaluate import evaluate as measure
+    from camo_perception.evaluate import evaluate as measure
 
     print(_in_words(measure(arguments.data, arguments.out, given_settings(arguments, DetectorSettings))))
     print(f"The worst cases are in {arguments.out / 'worst.jpg'}")

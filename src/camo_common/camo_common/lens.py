@@ -9,6 +9,8 @@ import numpy as np
 
 from camo_common.arrays import Array
 
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 made the two one
+
 
 @dataclass(frozen=True)
 class Lens:
@@ -62,9 +64,8 @@ class Lens:
         if self.fisheye:
             return cv2.fisheye.undistortPoints(points, self.matrix, np.array(self.distortion))[:, 0]
         until = (cv2.TERM_CRITERIA_COUNT, 30, 0.0)  # the default of five rounds leaves wide lenses pixels off
-        return cv2.undistortPointsIter(points, self.matrix, np.array(self.distortion), np.eye(3), np.eye(3), until)[
-            :, 0
-        ]
+        rays = _undistort(points, self.matrix, np.array(self.distortion), R=np.eye(3), P=np.eye(3), criteria=until)
+        return rays.reshape(-1, 2)
 
     def pixels(self, rays: Array) -> Array:
         if self.fisheye:
