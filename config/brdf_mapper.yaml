@@ -22,7 +22,11 @@
     # Metres across a map cell; 0 is about two pixels
     cell_size: 0.0
     # Square metres of the smallest finding
-    smallest_area: 0.4
+    smallest_area: 0.2
+    # Ground is clear where a thing of this many square metres would have been found
+    clear_area: 2.0
+    # Objects to plant in the samples, to check what clear promises
+    audit: 0
     # Whether what the frame detector sees in several views is a finding too
     appearance: false
     # CPU threads for mapping; 0 is one a core

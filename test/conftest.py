@@ -1,5 +1,6 @@
 import os
 
+import cv2
 import pytest
 
 from camo_bringup.demo.flight import STARTS, fly
@@ -80,6 +81,15 @@ def offline(detector, tmp_path_factory):
         "PYTHONPATH": os.pathsep.join([str(folder), *os.environ.get("PYTHONPATH", "").split(os.pathsep)])
     }
     assert set((folder / "attempts").read_text().splitlines()) == {"watching"}
+
+
+@pytest.fixture
+def cv_bridge(monkeypatch):
+    """PyPI's build reads a type's channels where OpenCV 4 keeps them. OpenCV 5 has moved them."""
+    pytest.importorskip("sensor_msgs.msg", reason="ROS 2 is not installed")
+    module = pytest.importorskip("cv_bridge")
+    monkeypatch.setattr("cv_bridge.boost.cv_bridge_boost.CV_MAT_CNWrap", lambda kind: kind // cv2.CV_8UC2 + 1)
+    return module
 
 
 @pytest.fixture

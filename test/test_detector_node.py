@@ -105,8 +105,8 @@ def test_lifecycle_and_parameters(ros, passes):
     assert node.wait(20) == 0
 
 
-def test_cv_bridge_reads_the_images_and_the_trap_saves_them(ros, passes, detector, tmp_path):
-    bridge, picture = pytest.importorskip("cv_bridge").CvBridge(), passes[0][7].picture[:, :601]  # an odd width
+def test_cv_bridge_reads_the_images_and_the_trap_saves_them(ros, cv_bridge, passes, detector, tmp_path):
+    bridge, picture = cv_bridge.CvBridge(), passes[0][7].picture[:, :601]  # an odd width
     images = {name: ros.collect(Image, f"{NODE}/{name}") for name in ("mask", "probability", "overlay")}
     ros.start(NODE, trap_dir=tmp_path / "trap", use_sim_time=True)  # with a /clock that never comes
     _, send = ros.camera(picture)

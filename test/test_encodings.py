@@ -63,9 +63,7 @@ def test_mono(padding):
         assert np.array_equal(decoded, PICTURE[..., [1, 1, 1]])
 
 
-def test_as_cv_bridge_decodes():
-    pytest.importorskip("sensor_msgs.msg", reason="ROS 2 is not installed")
-    cv_bridge = pytest.importorskip("cv_bridge")
+def test_as_cv_bridge_decodes(cv_bridge):
     bridge, known = cv_bridge.CvBridge(), set()
     eight = {name: packed(name) for name in ["bgr", "rgb", "bgra", "rgba", *BAYER]} | {"mono": PICTURE[..., 1]}
     forms = {f"{name}8": rows for name, rows in eight.items()}

@@ -26,6 +26,7 @@ Spotter = Callable[[Frame], list[Mark]]
 VIEWS_OF_A_SPOT = 6
 WORTH_A_LOOK = 0.25  # of a frame's ground must still lack views
 FEWEST_VOTES = 3
+FEWEST_CELLS = 12
 LEAST_SHARE = 0.6  # of the views that were looked at
 NAMED = 5
 VIEWS_THAT_TELL_HEIGHT = 5
@@ -61,11 +62,12 @@ def _few_views_of_each_spot(scene: Scene) -> list[int]:
     return sorted(chosen)
 
 
-def borne_out(site_map: SiteMap, marks: dict[int, list[Mark]], fewest_cells: float) -> list[Region]:
+def borne_out(site_map: SiteMap, marks: dict[int, list[Mark]], smallest_area: float) -> list[Region]:
     """It leaves the layer `votes`: the views that mark each cell, those that see it, and their confidences' sum."""
     for block in site_map.blocks:
         site_map.rasters.write("votes", block, _votes(site_map, marks, block))
     regions = site_map.regions(lambda window: find_regions(is_agreed(site_map.rasters.read("votes", window))))
+    fewest_cells = max(FEWEST_CELLS, smallest_area / site_map.grid.cell**2)
     regions = [region for region in regions if region.area >= fewest_cells]
     is_shrub = np.array([_may_be_a_shrub(site_map, region) for region in regions], bool)
     if shrubs := sorted(compress(regions, is_shrub), key=lambda region: -region.area):
@@ -102,7 +104,7 @@ def _votes(site_map: SiteMap, marks: dict[int, list[Mark]], block: Window) -> Ar
     votes = np.zeros((*grid.shape, 3), np.float32)
     for index in grid.reached_by(scene.outlines).tolist():
         if index in marks and (window := grid.window_around(scene.outlines[index])):
-            view = View.of(scene.poses[index], scene.suns[index], scene.terrain, grid.cell, Path())
+            view = View.of(scene.poses[index], scene.terrain, grid.cell, Path())
             pixels = view.project(*grid.part(window).centres(), height[window])
             votes[window] += cv2.remap(_ballot(view, marks[index]), *np.nan_to_num(pixels, nan=-9), cv2.INTER_NEAREST)
     return votes

@@ -9,8 +9,39 @@ import cv2
 import numpy as np
 
 from camo_common.arrays import Array
+from camo_common.regions import Region, find_regions
 
 Window = tuple[slice, slice]  # rows and columns
+
+
+def whole(shape: tuple[int, int]) -> Window:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
+def parts_within(regions: list[Region], window: Window) -> list[Region]:
+    return [
+        one.moved(part[1].start, part[0].start)
+        for region in regions
+        if (part := overlap(region.window, window))
+        for one in find_regions(region.inside[within(part, region.window)])
+    ]
+
+
+def scaled(window: Window, factor: int) -> Window:
+    """The same ground, in a grid that is finer by that factor."""
+    rows, columns = (slice(span.start * factor, span.stop * factor) for span in window)
+    return rows, columns
+
+
+def overlap(one: Window, other: Window) -> Window | None:
+    rows, columns = (slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True))
+    return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else None
+
+
+def within(inner: Window, outer: Window) -> Window:
+    """Counted from the outer window's corner."""
+    rows, columns = (slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True))
+    return rows, columns
 
 
 @dataclass(frozen=True)
@@ -39,6 +70,12 @@ class Grid:
         """Column and row, whole at the middle of a cell."""
         return (east - self.west) / self.cell - 0.5, (self.north - north) / self.cell - 0.5
 
+    def finer(self, factor: int) -> "Grid":
+        """Over the same ground, with that many cells along the side of each."""
+        return Grid(
+            self.west, self.north, round(self.cell / factor, 9), (self.shape[0] * factor, self.shape[1] * factor)
+        )
+
     def part(self, window: Window, margin: int = 0) -> "Grid":
         rows, columns = window
         shape = (rows.stop - rows.start + 2 * margin, columns.stop - columns.start + 2 * margin)
@@ -51,10 +88,7 @@ class Grid:
             slice(max(0, span.start - margin), min(length, span.stop + margin))
             for span, length in zip(window, self.shape, strict=True)
         )
-        return (rows, columns), (
-            slice(window[0].start - rows.start, window[0].stop - rows.start),
-            slice(window[1].start - columns.start, window[1].stop - columns.start),
-        )
+        return (rows, columns), within(window, (rows, columns))
 
     def reached_by(self, outlines: Array) -> Array:
         """The numbers of the outlines, given by outline, corner and axis, whose boxes reach a cell."""

@@ -11,15 +11,18 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from brdf_mapping.appearance import Spotter, borne_out, gather_marks
-from brdf_mapping.cell_values import Coverage
 from brdf_mapping.findings import Finding, list_findings
 from brdf_mapping.outputs.cameras import write_cameras
 from brdf_mapping.outputs.finding_files import write_findings
 from brdf_mapping.outputs.report import write_report
-from brdf_mapping.reflectance.methods import fewest_cells
+from brdf_mapping.outputs.summary import summarise, warn_of_no_sunshine
+from brdf_mapping.reflectance.audit import audit
+from brdf_mapping.reflectance.judge import judge_site
+from brdf_mapping.reflectance.paper_survey import judge_as_the_paper
+from brdf_mapping.reflectance.passes import searched_passes
 from brdf_mapping.scene import place_survey
 from brdf_mapping.settings import InputSettings, MapSettings
-from brdf_mapping.site_map import SiteMap, site_map_of
+from brdf_mapping.site_map import sampled_site
 from brdf_mapping.survey.gather import find_passes, gather
 from brdf_mapping.survey.store import MARKER, Cache, Survey, is_survey
 from camo_common.errors import CamoError
@@ -79,42 +82,29 @@ def _write_map(
     marks = gather_marks(scene, spotter, executor) if spotter or settings.appearance else {}
     with (
         tempfile.TemporaryDirectory(dir=folder) as scratch,  # not in /tmp, which may be memory
-        site_map_of(scene, settings, Path(scratch), executor) as site_map,
+        sampled_site(scene, settings, Path(scratch), executor) as site_map,
     ):
-        by_appearance = borne_out(site_map, marks, fewest_cells(settings, site_map.grid.cell)) if marks else []
-        findings = list_findings(site_map, by_appearance)
-        summary = _summary(site_map, len(findings))
-        site_map.export(folder)
+        if settings.method == "paper":
+            judgement = judge_as_the_paper(site_map, settings.coefficients)
+        else:
+            warn_of_no_sunshine(scene)
+            judgement = judge_site(site_map, searched_passes(scene, site_map.samples), settings, executor)
+        by_appearance = borne_out(site_map, marks, settings.smallest_area) if marks else []
+        findings = list_findings(site_map, judgement, by_appearance)
+        summary = summarise(site_map, judgement, findings)
+        if settings.audit and judgement.clear_area:
+            summary += f" {audit(site_map, searched_passes(scene, site_map.samples), settings, executor)}"
+        site_map.export(folder, judgement.band_names)
         write_findings(folder, site_map, findings)
         write_cameras(folder / "cameras.csv", scene)
-        write_report(folder / "report.html", site_map, findings, summary, [n.getMessage() for n in notes], executor)
+        warnings = [note.getMessage() for note in notes]
+        write_report(folder / "report.html", site_map, judgement, findings, summary, warnings, executor)
     return MapResult(findings, summary)
 
 
 def _is_of_a_maps_survey(entry: Path) -> bool:
     """The node's survey holds more, such as other sites."""
     return entry.name in (MARKER, "cache") or entry.name.startswith("pass_")
-
-
-def _summary(site_map: SiteMap, findings: int) -> str:
-    poses, areas = site_map.scene.poses, site_map.areas()
-    judged, seen = areas[Coverage.JUDGED], sum(areas.values()) - areas[Coverage.UNSEEN]
-    passes = len({pose.frame.pass_number for pose in poses})
-    if passes < 3:
-        log.warning(
-            "With %s, only the camera's own movement varied the angles, %.0f%% of the ground could be judged, and "
-            "shadows can pass for objects: fly three or more passes, hours apart",
-            "one pass" if passes == 1 else "two passes",
-            100 * judged / seen,
-        )
-    found = {0: "Nothing found", 1: "1 finding"}.get(findings, f"{findings} findings")
-    verdict = (
-        f"{found} on the {judged:,.0f} m² that could be judged" if judged or findings else "Nothing could be judged"
-    )
-    return (
-        f"{verdict}, of {seen:,.0f} m² seen. "
-        f"{len(poses)} of {len(site_map.scene.frames)} frames registered, in {passes} pass{'es' * (passes > 1)}."
-    )
 
 
 def _make_way(earlier: Path, new: Survey) -> None:

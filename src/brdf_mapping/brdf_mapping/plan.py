@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from brdf_mapping.reflectance.compression import FEWEST_SUNS
+from brdf_mapping.sampling.lighting import distinct_suns, passes_and_suns
 from brdf_mapping.scene import place_survey
 from brdf_mapping.settings import PlanSettings
 from brdf_mapping.survey.frame import Place
@@ -19,6 +19,7 @@ from camo_common.places import parse_place
 from camo_common.sun import EARLIEST_CREDIBLE_NS, degrees_between, sun_directions, zenith_and_azimuth
 
 STEP_SECONDS = 300
+WANTED_SUNS = 3  # between them, little ground stays in shadow
 # Degrees. Under the first, shadows are over twice as long as what casts them. Where the sun stays low, a plan goes
 # down to the second.
 GOOD_HEIGHT, LEAST_HEIGHT = 25.0, 10.0
@@ -43,14 +44,15 @@ def plan_for(where: str, settings: PlanSettings) -> Plan:
     day, earliest = (_parse_date(settings.date), 0.0) if settings.date else _next_chance(place, zone)
     seconds, suns = _day(place, zone, day)
     times = [datetime.fromtimestamp(second, shown) for second in seconds.tolist()]
-    count = settings.passes or max(1, FEWEST_SUNS - len(flown))
     others = np.reshape(list(flown.values()), (-1, 3))
+    suns_flown = len(set(distinct_suns(others)))
+    count = settings.passes or max(1, WANTED_SUNS - suns_flown)
     usable = np.flatnonzero(_is_usable(suns) & (seconds >= earliest))
     chosen = sorted(usable[_farthest_apart(suns[usable], others, count)].tolist())
 
     lines = [f"{day:%A %Y-%m-%d} at {place[0]:.4f}, {place[1]:.4f}, in the time of {shown}."]
     if flown:
-        lines.append(f"The survey has {len(flown)} pass{'es' * (len(flown) > 1)}.")
+        lines.append(f"The survey has {passes_and_suns(len(flown), suns_flown)}.")
     if _heights(suns).min() > 0:
         lines.append("The sun does not set.")
     gaps = [_gap(suns[index], np.vstack([others, suns[[i for i in chosen if i != index]]])) for index in chosen]

@@ -20,7 +20,7 @@ NODATA = {
     "mask": NOT_JUDGED,
     "clusters": 0,
     "coverage": 0,
-    **dict.fromkeys(("score", "coefficients", "height"), np.nan),
+    **dict.fromkeys(("score", "detectable", "coefficients", "height", "greys"), np.nan),
 }
 
 

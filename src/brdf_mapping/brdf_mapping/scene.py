@@ -1,4 +1,4 @@
-"""A survey placed in the world: poses, the ground's height and the sun of each frame."""
+"""A survey placed in the world: poses, the ground's height and the light of each pass."""
 
 import hashlib
 import logging
@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load, save
 
-from brdf_mapping.clock import in_daylight, true_times
 from brdf_mapping.grid import Field
+from brdf_mapping.registration.place_error import PlaceError
 from brdf_mapping.registration.pose import Pose
 from brdf_mapping.registration.register import register
 from brdf_mapping.registration.terrain import fit_terrain
+from brdf_mapping.sampling.illumination import FrameGain
+from brdf_mapping.sampling.lighting import LitPass, light_passes, with_a_set_clock
 from brdf_mapping.site import Site
 from brdf_mapping.survey.frame import Frame
 from brdf_mapping.survey.store import Cache, Survey
@@ -30,11 +32,32 @@ log = logging.getLogger(__name__)
 class Scene:
     frames: list[Frame]  # all that the survey holds
     site: Site
-    poses: list[Pose]
-    times_ns: Array  # by pose
-    suns: Array
+    passes: list[LitPass]
     terrain: Field
     camera_height: float  # the usual one, above the ground
+
+    @cached_property
+    def poses(self) -> list[Pose]:
+        return [pose for one in self.passes for pose in one.poses]
+
+    @cached_property
+    def times_ns(self) -> Array:
+        """By pose."""
+        return np.concatenate([one.times_ns for one in self.passes])
+
+    @cached_property
+    def suns(self) -> Array:
+        """By pose."""
+        return np.vstack([one.suns for one in self.passes])
+
+    @cached_property
+    def gains(self) -> list[FrameGain]:
+        """By pose."""
+        return [gain for one in self.passes for gain in one.illumination.gains]
+
+    @cached_property
+    def place_error(self) -> PlaceError:
+        return PlaceError.of(self.poses, self.site, self.camera_height)
 
     @cached_property
     def outlines(self) -> Array:
@@ -51,13 +74,13 @@ def place_survey(survey: Survey, executor: Executor) -> Scene:
     if not survey.frames:
         raise CamoError(f"{survey.path} holds no frames yet")
     site = Site(survey.frames[len(survey.frames) // 2].shot.place)
-    frames = _calibrated(in_daylight(survey.frames, site))
+    frames = _calibrated(with_a_set_clock(survey.frames))
     poses, points = _registered(frames, site, survey.path, executor)
     _warn_of_misfits(frames, poses)
     camera_height = abs(float(np.median([pose.position[2] for pose in poses]) - np.median(points[:, 2])))
     terrain = fit_terrain(points, camera_height)
-    times = true_times(poses, site, terrain)
-    return Scene(survey.frames, site, poses, times, site.suns(times), terrain, camera_height)
+    passes = light_passes(poses, site, terrain, camera_height, executor)
+    return Scene(survey.frames, site, passes, terrain, camera_height)
 
 
 def _calibrated(frames: list[Frame]) -> list[Frame]:

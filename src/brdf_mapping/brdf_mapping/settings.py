@@ -30,9 +30,18 @@ class RecordSettings(Settings):
 class MapSettings(RecordSettings, MethodSettings):
     threshold: float = setting(3.5, THRESHOLD, bounds=(1, 100))
     cell_size: float = setting(0.0, "Metres across a map cell; 0 is about two pixels", bounds=(0, 100))
-    smallest_area: float = setting(0.4, "Square metres of the smallest finding", bounds=(0, 10_000))
+    smallest_area: float = setting(0.2, "Square metres of the smallest finding", bounds=(0, 10_000))
+    clear_area: float = setting(
+        2.0, "Ground is clear where a thing of this many square metres would have been found", bounds=(0.1, 200)
+    )
+    audit: int = setting(0, "Objects to plant in the samples, to check what clear promises", bounds=(0, 10_000))
     appearance: bool = setting(False, "Whether what the frame detector sees in several views is a finding too")
     threads: int = setting(0, "CPU threads for mapping; 0 is one a core", bounds=(0, 256))
+
+    @property
+    def promised_area(self) -> float:
+        """What is too small to be reported cannot be promised."""
+        return max(self.clear_area, self.smallest_area)
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,6 @@ class MapperNodeSettings(NodeSettings, MapSettings):
 class PlanSettings(Settings):
     date: str = setting("", "The day at the site, as 2027-06-18; by default what is left of today, or else tomorrow")
     passes: int = setting(
-        0, "Passes to plan; 0 is those that a survey lacks of three, and at least one", bounds=(0, 12)
+        0, "Passes to plan; 0 is those that a survey lacks of three suns, and at least one", bounds=(0, 12)
     )
     time_zone: str = setting("", "The zone to give times in, such as UTC; by default the site's own")

@@ -1,7 +1,7 @@
-"""From a placed survey to the layers of its map, block by block."""
+"""A site's map: its grids, its layers on disk, and the step that fills it with heights, colours and samples."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,13 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from brdf_mapping.cell_values import CLEAR, FINDING_CLUSTER, FOUND, NOT_JUDGED, Coverage
-from brdf_mapping.grid import Grid, Window
+from brdf_mapping.cell_values import CLEAR, FINDING_CLUSTER, FOUND, Coverage
+from brdf_mapping.grid import Grid, Window, scaled
 from brdf_mapping.rasters import Rasters
-from brdf_mapping.reflectance.methods import DefaultMethod, Method, PaperMethod
-from brdf_mapping.sampling.block import sample_block
-from brdf_mapping.sampling.horizon import REACH
-from brdf_mapping.sampling.tiling import MARGIN, TILE_SIDE
+from brdf_mapping.sampling.block import Block, empty_samples, measured_block
+from brdf_mapping.sampling.samples import FrameSamples
 from brdf_mapping.scene import Scene
 from brdf_mapping.settings import MapSettings
 from brdf_mapping.survey.frame import WORKING_SIDE
@@ -25,6 +23,8 @@ from camo_common.progress import progress
 from camo_common.regions import Region, find_regions, joined, paint_regions
 
 PIXELS_PER_CELL = 2
+SAMPLE_CELL_M = 0.25  # half the smallest thing searched for; a sample is the mean of up to this many cells a side:
+LARGEST_FACTOR = 4
 DEGREE_DIGITS = 8  # a millimetre
 BLOCK_SIDE = 1200
 OUTLINE_MARGIN = 100  # cells of the next blocks that an outline is drawn with
@@ -35,9 +35,11 @@ MOST_CELLS_FINER_THAN_PIXELS = 12_000_000
 class SiteMap:
     scene: Scene
     grid: Grid
+    sample_grid: Grid  # over the same ground
+    factor: int  # the map's cells along the side of one of the samples'
     blocks: list[Window]  # those that a frame reaches
-    method: Method
     rasters: Rasters
+    samples: list[FrameSamples]  # by pose; none for the paper's method
 
     def regions(self, outline: Callable[[Window], list[Region]]) -> list[Region]:
         """Of the whole site, from a function that outlines those of a window."""
@@ -60,7 +62,7 @@ class SiteMap:
         return self.scene.site.to_places(metres).round(DEGREE_DIGITS)
 
     def mark_found(self, region: Region) -> None:
-        for name, value in (("mask", FOUND), ("clusters", FINDING_CLUSTER)):
+        for name, value in (("mask", FOUND), ("clusters", FINDING_CLUSTER), ("coverage", Coverage.JUDGED)):
             layer = self.rasters.read(name, region.window)
             layer[region.inside] = value
             self.rasters.write(name, region.window, layer)
@@ -70,11 +72,17 @@ class SiteMap:
         cells = sum(np.bincount(self.rasters.read("coverage", b).ravel(), minlength=len(Coverage)) for b in self.blocks)
         return dict(zip(Coverage, np.multiply(cells, self.grid.cell**2).tolist(), strict=True))
 
-    def export(self, folder: Path) -> None:
+    def clear_area(self) -> float:
+        return float(
+            sum(np.sum(self.rasters.read("mask", block) == CLEAR) for block in self.blocks) * self.grid.cell**2
+        )
+
+    def export(self, folder: Path, coefficient_names: Sequence[str]) -> None:
         for name, bands in {
             "mask": ["found"],
             "score": ["score"],
-            "coefficients": self.method.band_names,
+            "detectable": ["smallest detectable area in m2"],
+            "coefficients": coefficient_names,
             "clusters": ["kind"],
             "coverage": ["coverage"],
             "height": ["height"],
@@ -84,29 +92,25 @@ class SiteMap:
 
 
 @contextmanager
-def site_map_of(scene: Scene, settings: MapSettings, scratch: Path, executor: Executor) -> Iterator[SiteMap]:
-    """Scored, but with nothing marked as found yet."""
-    grid = _grid(scene, settings.cell_size)
-    blocks = [block for block in grid.tiles(BLOCK_SIDE) if len(grid.part(block).reached_by(scene.outlines))]
-    is_paper = settings.method == "paper"
-    method = PaperMethod(settings, scene, len(blocks)) if is_paper else DefaultMethod(settings, grid.cell)
+def sampled_site(scene: Scene, settings: MapSettings, scratch: Path, executor: Executor) -> Iterator[SiteMap]:
+    """With the layers `height` and `orthophoto`; and the samples, or for the paper's method the layer `greys`."""
+    cell = _cell_size(scene, settings.cell_size)
+    factor = min(max(round(SAMPLE_CELL_M / cell), 1), LARGEST_FACTOR)
+    coarse = Grid.around(scene.outlines.reshape(-1, 2), factor * cell)
+    windows = [one for one in coarse.tiles(BLOCK_SIDE // factor) if len(coarse.part(one).reached_by(scene.outlines))]
+    samples = [] if settings.method == "paper" else empty_samples(scene, coarse, scratch)
+    grid = coarse.finer(factor)
     with Rasters(scratch, grid, scene.site) as rasters:
-        site_map = SiteMap(scene, grid, blocks, method, rasters)
-        measured = [
-            block
-            for block in (progress(blocks, "Blocks") if blocks[1:] else blocks)
-            if _measure(site_map, block, scratch, executor)
-        ]
-        if not measured:
-            raise CamoError(f"no frame shows a whole cell of {grid.cell} m: give a smaller --cell-size")
-        has_learnt = method.conclude()
-        for block in measured:
-            for tile in grid.tiles(3 * TILE_SIDE, block):
-                _score(site_map, tile, has_learnt)
-        yield site_map
+        is_seen = False
+        for window in progress(windows, "Blocks") if windows[1:] else windows:
+            with measured_block(scene, coarse, factor, window, scratch, executor) as block:
+                is_seen |= _store(block, rasters, samples)
+        if not is_seen:
+            raise CamoError(f"no frame shows a whole cell of {cell} m: give a smaller --cell-size")
+        yield SiteMap(scene, grid, coarse, factor, [scaled(window, factor) for window in windows], rasters, samples)
 
 
-def _grid(scene: Scene, cell: float) -> Grid:
+def _cell_size(scene: Scene, cell: float) -> float:
     outlines = scene.outlines.reshape(-1, 2)
     lenses = [pose.frame.shot.lens for pose in scene.poses]
     focal = np.median([lens.focal[0] * min(1, WORKING_SIDE / max(lens.size)) for lens in lenses])
@@ -114,41 +118,17 @@ def _grid(scene: Scene, cell: float) -> Grid:
     finest = min(pixel, math.sqrt(np.ptp(outlines, axis=0).prod() / MOST_CELLS_FINER_THAN_PIXELS))
     if 0 < cell < finest:
         raise CamoError(f"a pixel spans {pixel:.2g} m here: give a --cell-size of {finest * 1.05:.2g} or more")
-    return Grid.around(outlines, cell or float(f"{PIXELS_PER_CELL * pixel:.2g}"))
+    return cell or float(f"{PIXELS_PER_CELL * pixel:.2g}")
 
 
-def _measure(site_map: SiteMap, block: Window, scratch: Path, executor: Executor) -> bool:
+def _store(block: Block, rasters: Rasters, samples: list[FrameSamples]) -> bool:
     """Whether any frame shows a cell of the block."""
-    wide, own = site_map.grid.widened(block, REACH + MARGIN)
-    sampled = sample_block(site_map.scene, site_map.grid.part(wide), site_map.method.measure, scratch, executor)
-    if "coefficients" not in sampled:
-        return False
-    layers = {name: layer[own] for name, layer in sampled.items()}
-    seen = layers["orthophoto"][..., 3] > 0
-    layers["orthophoto"] = layers["orthophoto"][..., [2, 1, 0, 3]]
-    layers["height"][~seen] = np.nan
-    coverage = layers["coverage"]
-    coverage[seen & (coverage == Coverage.UNSEEN)], coverage[~seen] = Coverage.FEW_VIEWS, Coverage.UNSEEN
-    site_map.method.learn_from(layers)
-    for name, layer in layers.items():
-        site_map.rasters.write(name, block, layer)
-    return True
-
-
-def _score(site_map: SiteMap, window: Window, has_learnt: bool) -> None:
-    rasters, method = site_map.rasters, site_map.method
-    layers, coverage = (
-        {name: rasters.read(name, window) for name in method.kept_layers},
-        rasters.read("coverage", window),
-    )
-    if not has_learnt:
-        coverage[coverage == Coverage.JUDGED] = Coverage.FEW_VIEWS
-    judged = coverage == Coverage.JUDGED
-    score, kinds = np.full(judged.shape, np.nan, np.float32), np.zeros(judged.shape, np.uint8)
-    if judged.any():
-        score[judged], kinds[judged] = method.score({name: layer[judged] for name, layer in layers.items()})
-    layers["coefficients"][~judged] = np.nan
-    mask = np.where(judged, CLEAR, NOT_JUDGED).astype(np.uint8)
-    for name, layer in {"score": score, "clusters": kinds, "mask": mask, "coverage": coverage}.items():
-        rasters.write(name, window, layer)
-    rasters.write("coefficients", window, layers["coefficients"])
+    window, orthophoto = scaled(block.window, block.factor), block.orthophoto()
+    seen = orthophoto[..., 3] > 0
+    rasters.write("orthophoto", window, orthophoto[..., [2, 1, 0, 3]])
+    rasters.write("height", window, np.where(seen, block.height, np.float32(np.nan)))
+    if samples:
+        block.sample_into(samples)
+    else:
+        rasters.write("greys", window, block.vertical_greys())
+    return bool(seen.any())

@@ -42,7 +42,7 @@ def detect(arguments: Namespace) -> None:
 
 
 def map_survey(arguments: Namespace) -> None:
-    """Map the reflectance of ground that was flown under several suns"""
+    """Map the reflectance of ground that was flown in sunshine, once or more"""
     settings = given_settings(arguments, InputSettings)
     from brdf_mapping.map_passes import map_passes
 

@@ -8,7 +8,7 @@ from numpy.polynomial.chebyshev import chebvander
 
 from brdf_mapping.fixed_camera.photos import Photos
 from brdf_mapping.fixed_camera.shading import smooth_shading
-from brdf_mapping.reflectance.brightness import log_light
+from brdf_mapping.sampling.brightness import log_light
 from camo_common.arrays import Array
 
 MOST_TERMS = 3

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from brdf_mapping.reflectance.brightness import BRIGHTEST, detail
+from brdf_mapping.sampling.brightness import BRIGHTEST, detail
 from camo_common.arrays import Array
 from camo_common.errors import CamoError
 from camo_common.pictures import bits_used, decode_at_full_depth, fitted, reading

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from brdf_mapping.fixed_camera.compression import compress
+from brdf_mapping.fixed_camera.ground_model import FEWEST_CELLS, GroundModel
 from brdf_mapping.fixed_camera.lights import find_lights
+from brdf_mapping.fixed_camera.outlines import outline_findings
 from brdf_mapping.fixed_camera.photos import Photos, read_photos, steadied
-from brdf_mapping.reflectance.ground_model import FEWEST_CELLS, GroundModel, GroundSample
-from brdf_mapping.reflectance.outlines import outline_findings
 from brdf_mapping.reflectance.paper import expansion_matrix, split_in_two
 from brdf_mapping.settings import SegmentSettings
 from camo_common.arrays import Array
@@ -26,7 +26,6 @@ RIM = 0.12
 SURROUNDINGS = 0.4
 SMALLEST_FINDING = 0.002
 SETTLED_BELOW = 0.002
-SAMPLED_PIXELS = 3000
 GROUND_WITHIN = 5.0  # standard deviations
 # At an outline, the score falls below this share within that many pixels.
 OUTLINE_DROP, OUTLINE_PIXELS = 0.65, 6
@@ -97,8 +96,7 @@ def _score(features: Array, judged: Array) -> Array:
     rim[rows:-rows, columns:-columns] = False
     ground = judged & rim if np.count_nonzero(judged & rim) >= FEWEST_CELLS else judged
     for _ in range(3):
-        sample = GroundSample.of(features, ground, SURROUNDINGS * max(judged.shape), SAMPLED_PIXELS)
-        score = GroundModel.fit([sample]).score(features)[0]
+        score = GroundModel.fit(features, ground, SURROUNDINGS * max(judged.shape)).score(features)
         before, ground = ground, judged & (rim | (cv2.medianBlur(score, 5) < GROUND_WITHIN))
         if np.mean(ground != before) < SETTLED_BELOW:
             break

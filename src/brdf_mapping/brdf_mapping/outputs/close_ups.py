@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from brdf_mapping.grid import Grid
-from brdf_mapping.reflectance.brightness import log_light
 from brdf_mapping.registration.pose import Pose
+from brdf_mapping.sampling.brightness import log_light
 from brdf_mapping.site_map import SiteMap
 from camo_common.arrays import Array, Bgr
 from camo_common.parallel import map_lazily

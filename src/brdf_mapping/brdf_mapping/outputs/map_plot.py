@@ -10,6 +10,7 @@ from bokeh.plotting import figure
 
 from brdf_mapping.cell_values import FOUND, Coverage
 from brdf_mapping.findings import Finding
+from brdf_mapping.reflectance.judge import Judgement
 from brdf_mapping.site_map import SiteMap
 from camo_common.arrays import Array
 from camo_common.pictures import data_url
@@ -23,6 +24,8 @@ COVERAGE_COLOURS = {
     Coverage.SHADED: "#33337a",
     Coverage.VIEWS_ALIKE: "#f0e442",
     Coverage.VIEWS_AT_ODDS: "#d55e00",
+    Coverage.NO_HOT_SPOT: "#999999",
+    Coverage.FAINT_SIGN: "#cc79a7",
 }
 
 
@@ -30,7 +33,7 @@ def pass_colour(number: int) -> str:
     return Category10_10[(number - 1) % 10]
 
 
-def map_plot(site_map: SiteMap, findings: list[Finding]) -> Any:
+def map_plot(site_map: SiteMap, judgement: Judgement, findings: list[Finding]) -> Any:
     grid = site_map.grid
     height, width = np.multiply(grid.shape, grid.cell).tolist()
     aspect = float(np.clip(width / height, 1.1, 1.5))
@@ -52,7 +55,7 @@ def map_plot(site_map: SiteMap, findings: list[Finding]) -> Any:
     )
     plot.axis.visible = plot.grid.visible = False
     plot.toolbar.logo = None
-    for name, url in _pictures(site_map).items():
+    for name, url in _pictures(site_map, judgement).items():
         source = ColumnDataSource({"url": [url]})
         plot.image_url("url", grid.west, grid.north, width, height, source=source, name=name)
     _add_paths(plot, site_map)
@@ -61,18 +64,19 @@ def map_plot(site_map: SiteMap, findings: list[Finding]) -> Any:
     return plot
 
 
-def _pictures(site_map: SiteMap) -> dict[str, str]:
+def _pictures(site_map: SiteMap, judgement: Judgement) -> dict[str, str]:
     overview, (side, budget) = site_map.rasters.overview, LAYER_LIMITS
     photo = overview("orthophoto", PHOTO_LIMITS[0])
     photo[photo[..., 3] == 0] = UNSEEN
-    score = overview("score", side)
-    levels = cv2.convertScaleAbs(np.nan_to_num(score), alpha=255 / (2 * site_map.method.threshold))
+    score, coverage = overview("score", side), overview("coverage", side)
+    levels = cv2.convertScaleAbs(np.nan_to_num(score), alpha=255 / (2 * judgement.threshold))
     heat = cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)
     heat[np.isnan(score)] = UNSEEN
     return {
         "orthophoto": data_url(photo[..., 2::-1], ".jpg", PHOTO_LIMITS[1]),
         "score": data_url(heat, ".jpg", budget),
-        "coverage": data_url(_tinted(overview("coverage", side), COVERAGE_COLOURS, 190), ".png", budget),
+        "unclear": data_url(_tinted(coverage, dict.fromkeys(COVERAGE_COLOURS, "#303030"), 150), ".png", budget),
+        "coverage": data_url(_tinted(coverage, COVERAGE_COLOURS, 190), ".png", budget),
         "mask": data_url(_tinted(overview("mask", side), {FOUND: "#ff00ff"}, 130), ".png", budget),
     }
 

@@ -15,6 +15,7 @@ from brdf_mapping.findings import Finding
 from brdf_mapping.outputs.close_ups import CloseUp, close_ups
 from brdf_mapping.outputs.map_plot import COVERAGE_COLOURS, map_plot, pass_colour
 from brdf_mapping.outputs.plots import FINDING_COLOUR, GROUND_COLOUR, write_with_plots
+from brdf_mapping.reflectance.judge import Judgement
 from brdf_mapping.scene import Scene
 from brdf_mapping.site_map import SiteMap
 from camo_common.pictures import data_url
@@ -22,16 +23,34 @@ from camo_common.pictures import data_url
 MOST_LISTED, MOST_CROPS, MOST_NOTES = 100, 600, 50
 CROP_BYTES = 6000
 CURVES = {"finding": ("This finding", FINDING_COLOUR), "ground": ("The ground beside it", GROUND_COLOUR)}
+FORMS = {
+    "extended": "It is long or goes on, as a road, a ditch or water does.",
+    "high": "It is high above the ground, as a roof is.",
+}
 REASONS = {
     Coverage.FEW_VIEWS: ("Too few views", "Fly beyond this ground, or with more overlap."),
     Coverage.SHADED: ("In shadow, hidden or overexposed", "Add a pass under another sun."),
     Coverage.VIEWS_ALIKE: ("Seen from too similar angles", "Add a pass, or lines on its other side."),
-    Coverage.VIEWS_AT_ODDS: ("The views disagree", "Shrubs, trees, water or things that moved: look on foot."),
+    Coverage.VIEWS_AT_ODDS: (
+        "Too uneven for so small a thing",
+        "Shrubs, trees, crops or things that moved: look on foot.",
+    ),
+    Coverage.NO_HOT_SPOT: (
+        "No hot spot to compare with",
+        "Cloud, shade, road, roof or water: fly in sunshine, or look.",
+    ),
+    Coverage.FAINT_SIGN: ("A faint sign, or a finding's rim", "Too weak to list: see the score, or look on foot."),
 }
 
 
 def write_report(
-    path: Path, site_map: SiteMap, findings: list[Finding], summary: str, notes: list[str], executor: Executor
+    path: Path,
+    site_map: SiteMap,
+    judgement: Judgement,
+    findings: list[Finding],
+    summary: str,
+    notes: list[str],
+    executor: Executor,
 ) -> None:
     passes = _passes(site_map.scene)
     listed = findings[: min(MOST_LISTED, MOST_CROPS // len(passes))]
@@ -39,12 +58,13 @@ def write_report(
     write_with_plots(
         path,
         "report.html.j2",
-        {"map": map_plot(site_map, listed), **({"curve": _curve_plot()} if listed else {})},
+        {"map": map_plot(site_map, judgement, listed), **({"curve": _curve_plot()} if listed else {})},
         summary=summary,
+        clear_area=judgement.clear_area,
         notes=notes[:MOST_NOTES],
         cell=site_map.grid.cell,
         findings=listed,
-        details=[_details(one) for one in close_ups(site_map, [finding.region for finding in listed], executor)],
+        details=list(map(_details, listed, close_ups(site_map, [finding.region for finding in listed], executor))),
         unlisted=len(findings) - len(listed),
         gaps=[(COVERAGE_COLOURS[kind], areas[kind], *words) for kind, words in REASONS.items() if areas[kind] >= 0.5],
         passes=passes,
@@ -70,7 +90,7 @@ def _curve_plot() -> Any:
     return plot
 
 
-def _details(close_up: CloseUp) -> dict[str, object]:
+def _details(finding: Finding, close_up: CloseUp) -> dict[str, object]:
     crops = [
         {
             "url": data_url(crop, ".jpg", CROP_BYTES),
@@ -86,15 +106,26 @@ def _details(close_up: CloseUp) -> dict[str, object]:
         line = Chebyshev.fit(phases, share, 2).linspace(20) if can_fit else ([], [])
         for part, points in (("dots", np.array([phases, share])), ("line", np.array(line))):
             curves[f"{name} {part}"] = dict(zip("xy", points.round(3).tolist(), strict=True))
-    return {"crops": crops, "curves": curves}
+    return {"crops": crops, "curves": curves, "remark": _remark(finding)}
+
+
+def _remark(finding: Finding) -> str:
+    sentences = [f"It lies within {finding.error_m:g} m of there, and {finding.views} frames show it."]
+    if finding.absent_in:
+        sentences.append(f"It was not there in pass {', '.join(map(str, finding.absent_in))}.")
+    return " ".join([*sentences, FORMS.get(finding.form, "")]).strip()
 
 
 def _passes(scene: Scene) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
+    lit = {one.number: one for one in scene.passes}
     for number, frames in Counter(frame.pass_number for frame in scene.frames).items():
-        own = scene.pass_numbers == number
-        rows.append({"number": number, "colour": pass_colour(number), "frames": frames, "registered": int(own.sum())})
-        if own.any():
-            start = np.datetime_as_string(np.datetime64(int(scene.times_ns[own].min()), "ns"), "m").replace("T", " ")
-            rows[-1] |= {"start": start, "sun": f"{np.degrees(np.arcsin(scene.suns[own, 2].mean())):.0f}°"}
+        rows.append({"number": number, "colour": pass_colour(number), "frames": frames, "registered": 0})
+        if one := lit.get(number):
+            rows[-1] |= {
+                "registered": len(one.poses),
+                "start": np.datetime_as_string(np.datetime64(int(one.times_ns.min()), "ns"), "m").replace("T", " "),
+                "sun": f"{np.degrees(np.arcsin(one.sun[2])):.0f}°",
+                "hot_spot": f"{one.illumination.hot_spot:.2f}" if one.can_clear else "none sure",
+            }
     return rows

@@ -1,1 +1,1 @@
-"""Compresses each stack's reflectance to a few coefficients, and finds the cells that are unlike the ground."""
+"""From the samples to the patches that lack the ground's hot spot, and to the ground that is clear."""

@@ -1,32 +1,91 @@
-"""From scores to the regions that are reported."""
+"""Scores in; out, the outline of each peak that passes the threshold, in the map's cells."""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
+from brdf_mapping.grid import Window
+from brdf_mapping.reflectance.contrast import TUNING as CONTRAST
+from brdf_mapping.reflectance.scoring import Scores
 from camo_common.arrays import Array
 from camo_common.regions import Region, find_regions, paint_regions
 
-FAINTEST_EDGE = 0.75  # of the threshold
-EDGE_SHARE = 0.5  # of a region's own score
+# In cells of the peak's scale. What is connected to a peak and still goes on at the first is a road, a ditch or a
+# shore, and is outlined only as far as the second.
+REACH, REACH_OF_A_PART = 10, 4
+STANDING_FROM_M = 0.3
+LARGEST_WHOLE = 5  # times the outline; what is larger is no tent, but a shrub that something lies on
 
 
-def outline_findings(score: Array, threshold: float, fewest_cells: float) -> list[Region]:
-    """Regions with that many cells over the threshold. NaN counts as no score.
+@dataclass(frozen=True)
+class Peak:
+    scale: int
+    row: int  # at that scale
+    column: int
+    score: float
+    lack: float
+    views: int
 
-    Scores are blurred, so a region is drawn where its own falls to half: neither swollen if it is
-    strong, nor eaten away if it is faint.
+    def is_in(self, window: Window) -> bool:
+        """Of the finest scale's cells."""
+        return all(s.start <= at << self.scale < s.stop for s, at in zip(window, (self.row, self.column), strict=True))
+
+
+@dataclass(frozen=True)
+class Outline:
+    region: Region
+    lack: float  # the object's own, undiluted by the ground in its spot
+    goes_on: bool  # beyond the region
+
+
+def find_peaks(scores: list[Scores], threshold: float) -> list[Peak]:
+    peaks = []
+    for scale, one in enumerate(scores):
+        is_peak = (one.score >= threshold) & (one.score >= cv2.dilate(one.score, np.ones((5, 5))))
+        for row, column in np.argwhere(is_peak).tolist():
+            score, lack, views = (layer.item(row, column) for layer in (one.score, one.lack, one.moments.views))
+            peaks.append(Peak(scale, row, column, score, lack, round(views)))
+    return peaks
+
+
+def outline_peak(peak: Peak, scores: list[Scores], standing: Array, factor: int) -> Outline:
+    """Where the lack is at least half the object's own.
+
+    `standing` is how high things stand over the ground beside them, in cells of `factor` of the map's a side.
     """
-    smooth = cv2.medianBlur(np.nan_to_num(score).astype(np.float32), 5)
-    parts = []
-    for candidate in find_regions(smooth >= FAINTEST_EDGE * threshold):
-        own = smooth[candidate.window] * candidate.inside
-        if np.count_nonzero(own >= threshold) < fewest_cells:
-            continue
-        edge = max(EDGE_SHARE * np.median(own[own >= threshold]), FAINTEST_EDGE * threshold)
-        for part in find_regions(own >= edge):
-            if np.count_nonzero(part.values(own) >= threshold) >= fewest_cells:
-                parts.append(
-                    Region(candidate.left + part.left, candidate.top + part.top, binary_fill_holes(part.inside))
-                )
-    return find_regions(paint_regions(parts, score.shape))  # a filled hole may have held another
+    finer = max(peak.scale - CONTRAST.wider_by, 0)
+    cell = factor * 2**peak.scale  # in the map's cells
+    left, top, side = (peak.column - REACH) * cell, (peak.row - REACH) * cell, (2 * REACH + 1) * cell
+
+    def around_peak(layer: Array, size: int) -> Array:
+        placing = np.column_stack([size * np.eye(2), (size - 1) / 2 - np.array([left, top])])
+        return cv2.warpAffine(layer, placing, (side, side))
+
+    lack = around_peak(scores[finer].wide_lack, factor * 2**finer)
+    distance = np.hypot(*(np.indices(lack.shape, np.float32) - (side - 1) / 2)) / cell
+    spot = distance <= 1.5
+    own = max(float(np.percentile(lack[spot], 75)), min(peak.lack, 1))
+    inside = lack >= own / 2
+    region = _fullest_in(spot, inside if inside[spot].any() else spot)
+    goes_on = bool(region.values(distance).max() > REACH - 0.5)
+    if goes_on:
+        region = _fullest_in(spot, inside & (distance <= REACH_OF_A_PART))
+    typical = float(np.median(region.values(lack)))
+    if not goes_on:
+        region = _with_what_it_lies_on(region, around_peak(standing, factor) >= STANDING_FROM_M)
+    return Outline(Region(left + region.left, top + region.top, binary_fill_holes(region.inside)), typical, goes_on)
+
+
+def _with_what_it_lies_on(region: Region, stands: Array) -> Region:
+    """Only a tent's sunlit side can be judged, but the whole tent is the finding."""
+    if region.values(stands).mean() < 0.5:
+        return region
+    own = paint_regions([region], stands.shape) > 0
+    thing = _fullest_in(own, stands | own)
+    return thing if thing.area <= LARGEST_WHOLE * region.area else region
+
+
+def _fullest_in(spot: Array, mask: Array) -> Region:
+    return max(find_regions(mask), key=lambda region: np.count_nonzero(region.values(spot)))

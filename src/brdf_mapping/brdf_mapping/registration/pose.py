@@ -47,6 +47,12 @@ class Pose:
     def sees(self, point: Array) -> bool:
         return bool(len(self.look_up(np.zeros((32, 32)), point[None])[0]))
 
+    def seen_from(self, east: Array, north: Array, height: Array) -> tuple[Array, Array, Array]:
+        """Unit vectors from those places towards the camera: their east, north and up."""
+        east, north, up = (c - p for c, p in zip(self.position.tolist(), (east, north, height), strict=True))
+        nearness = 1 / np.sqrt(east * east + north * north + up * up)
+        return east * nearness, north * nearness, up * nearness
+
     def outline(self, terrain: Field) -> Array:
         """East and north of its ground's border."""
         return self._on_terrain(self.border, terrain)[:, :2]

@@ -42,6 +42,7 @@ def map_messages(folder: Path, header: Header) -> dict[str, Any]:
         found = feature["properties"]
         position = point(found["longitude"], found["latitude"])
         same = {name: value for name, value in found.items() if hasattr(Finding, name) and value is not None}
+        same |= {name: [int(number) for number in found.get(name, "").split()] for name in ("passes", "absent_in")}
         findings.append(Finding(position=position, area=found["area_m2"], **same))
         outline = [point(*corner) for corner in feature["geometry"]["coordinates"][0]]
         markers += _markers(found["rank"], position, outline, header)

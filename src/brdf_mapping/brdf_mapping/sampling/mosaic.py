@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from brdf_mapping.grid import Grid
-from brdf_mapping.reflectance.brightness import GAMMA
+from brdf_mapping.grid import Field
+from brdf_mapping.sampling.brightness import GAMMA
+from brdf_mapping.sampling.tiling import Tile
 from brdf_mapping.sampling.view import View
 from camo_common.arrays import Array
 
@@ -13,15 +14,15 @@ VERTICAL_PREFERENCE = 24
 OTHER_PASSES = 1e-4  # their shadows lie elsewhere, so they only fill gaps
 
 
-def orthophoto(views: list[View], tile: Grid, height: Array, main_pass: int, offsets: dict[int, Array]) -> Array:
+def orthophoto(main_pass: int, offsets: dict[int, Field], tile: Tile) -> Array:
     """BGRA bytes. `offsets` has, by pass number, how much brighter that pass is than the others."""
-    dimming = {number: np.exp(offset / -GAMMA) for number, offset in offsets.items()}
-    total, weights = np.zeros((*tile.shape, 3), np.float32), np.zeros(tile.shape, np.float32)
-    for view in views:
-        columns, rows = view.project(*tile.centres(), height)
+    dimming = {number: np.exp(offset.on(tile.grid) / -GAMMA) for number, offset in offsets.items()}
+    total, weights = np.zeros((*tile.grid.shape, 3), np.float32), np.zeros(tile.grid.shape, np.float32)
+    for view in tile.views:
+        columns, rows = view.project(*tile.grid.centres(), tile.height)
         colour = cv2.remap(view.layer("even_colour"), columns, rows, cv2.INTER_LINEAR)
         to_border = np.minimum(1 - np.abs(columns / view.reach[0] - 1), 1 - np.abs(rows / view.reach[1] - 1))
-        weight = cv2.pow(_verticality(view, tile, height), VERTICAL_PREFERENCE) * np.clip(4 * to_border, 0.01, 1) ** 2
+        weight = cv2.pow(_verticality(view, tile), VERTICAL_PREFERENCE) * np.clip(4 * to_border, 0.01, 1) ** 2
         weight *= (colour[..., 3] == 255) * np.float32(1 if view.pose.frame.pass_number == main_pass else OTHER_PASSES)
         total += colour[..., :3] * (weight * dimming[view.pose.frame.pass_number])[..., None]
         weights += weight
@@ -30,13 +31,13 @@ def orthophoto(views: list[View], tile: Grid, height: Array, main_pass: int, off
     )
 
 
-def vertical_greys(views: list[View], tile: Grid, height: Array, passes: list[int]) -> Array:
+def vertical_greys(passes: list[int], tile: Tile) -> Array:
     """Each pass's most nearly vertical grey level as the camera gave it, or NaN: the paper's stack, on a survey."""
-    greys = np.full((*tile.shape, len(passes)), np.nan, np.float32)
+    greys = np.full((*tile.grid.shape, len(passes)), np.nan, np.float32)
     best = np.zeros_like(greys)
-    for view in views:
-        colour = cv2.remap(view.layer("colour"), *view.project(*tile.centres(), height), cv2.INTER_LINEAR)
-        verticality = _verticality(view, tile, height) * (colour[..., 3] == 255)
+    for view in tile.views:
+        colour = cv2.remap(view.layer("colour"), *view.project(*tile.grid.centres(), tile.height), cv2.INTER_LINEAR)
+        verticality = _verticality(view, tile) * (colour[..., 3] == 255)
         index = passes.index(view.pose.frame.pass_number)
         better = verticality > best[..., index]
         greys[better, index], best[better, index] = (
@@ -46,7 +47,6 @@ def vertical_greys(views: list[View], tile: Grid, height: Array, passes: list[in
     return greys
 
 
-def _verticality(view: View, tile: Grid, height: Array) -> Array:
+def _verticality(view: View, tile: Tile) -> Array:
     """The cosine of the camera's zenith angle."""
-    east, north, up = (c - p for c, p in zip(view.pose.position.tolist(), (*tile.centres(), height), strict=True))
-    return np.maximum(up / np.sqrt(east * east + north * north + up * up), 0.2)
+    return np.maximum(view.pose.seen_from(*tile.grid.centres(), tile.height)[2], 0.2)

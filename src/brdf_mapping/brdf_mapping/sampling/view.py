@@ -7,32 +7,28 @@ import cv2
 import numpy as np
 
 from brdf_mapping.grid import Field
-from brdf_mapping.reflectance.brightness import detail, log_brightness, to_grey
 from brdf_mapping.registration.pose import Pose
 from camo_common.arrays import Array
-from camo_common.pictures import resized
 
 PIXELS_PER_CELL = 1.3
 LATTICE = 33
-DETAIL_CELLS = 2.5  # the blur whose removal leaves a picture's detail
 
 
 @dataclass(frozen=True)
 class View:
     pose: Pose
-    sun: Array  # the unit vector towards it, in the site's axes
     outline: Array  # east and north of its ground's border
     focal: float
     reach: tuple[int, int]  # pixels from the middle one to the edge: across and down
     stem: Path
 
     @classmethod
-    def of(cls, pose: Pose, sun: Array, terrain: Field, cell: float, folder: Path) -> "View":
+    def of(cls, pose: Pose, terrain: Field, cell: float, folder: Path) -> "View":
         widest = np.abs(pose.border).max(axis=0)
         focal = min(PIXELS_PER_CELL * pose.viewing_distance(terrain) / cell, 1000 / widest.max())
         across, down = np.ceil(widest * focal).astype(int).tolist()
         stem = folder / f"{pose.frame.pass_number}_{pose.frame.number}"
-        return cls(pose, sun, pose.outline(terrain), float(focal), (across, down), stem)
+        return cls(pose, pose.outline(terrain), float(focal), (across, down), stem)
 
     def rays(self) -> tuple[Array, Array]:
         """A row of x and a column of y, for each pixel."""
@@ -57,21 +53,7 @@ class View:
     def store(self, name: str, layer: Array) -> None:
         layer.astype(np.uint8 if name.endswith("colour") else np.float32, copy=False).tofile(f"{self.stem}_{name}")
 
-    def rectify(self) -> None:
-        """Writes the layers. The colour's fourth channel is 255 inside the frame."""
-        lens = self.pose.frame.shot.lens
-        picture = self.pose.frame.picture()
-        shrink = min(self.focal / lens.focal[0], picture.shape[1] / lens.size[0])
-        size = (max(1, round(lens.size[0] * shrink)), max(1, round(lens.size[1] * shrink)))
-        grey, clipped = (resized(layer, *size) for layer in to_grey(picture))
-        colour = cv2.cvtColor(resized(picture, *size), cv2.COLOR_BGR2BGRA)
-
-        columns, rows = self._pixels_in(size)
-        self.store("colour", cv2.remap(colour, columns, rows, cv2.INTER_LINEAR))
-        self.store("brightness", sample(log_brightness(grey, clipped), columns, rows))
-        self.store("detail", sample(detail(grey, DETAIL_CELLS * PIXELS_PER_CELL), columns, rows))
-
-    def _pixels_in(self, size: tuple[int, int]) -> tuple[Array, Array]:
+    def pixels_in(self, size: tuple[int, int]) -> tuple[Array, Array]:
         """Where each of the view's pixels lies in the frame. Distortion is smooth, so a lattice of them will do."""
         x, y = (np.linspace(-reach, reach, LATTICE) / self.focal for reach in self.reach)
         lattice = self.pose.pixels_of_rays(np.dstack(np.meshgrid(x, y)).reshape(-1, 2), size)

@@ -69,6 +69,6 @@ class Frame:
         except (OSError, ValueError, TypeError):
             return None
 
-    def picture(self) -> Bgr:
-        """At the working size, in the sensor's own rows."""
-        return fitted(read_picture(self.picture_file, upright=False, enough=WORKING_SIDE), WORKING_SIDE)
+    def picture(self, longest_side: int = WORKING_SIDE) -> Bgr:
+        """In the sensor's own rows."""
+        return fitted(read_picture(self.picture_file, upright=False, enough=longest_side), longest_side)

@@ -68,7 +68,7 @@ def write_stack(folder: Path, meadow: Meadow) -> Array:
     position = np.array([*TARPS[0][:2], 4.5])
     lines = []
     for number, zenith in enumerate(np.linspace(8, 68, 12)):
-        light = direction(zenith, np.array(137.5 * number))
+        light = direction(np.array(zenith), np.array(137.5 * number))
         picture, material = photograph(meadow, meadow.albedo, light, position, optical_attitude(0, -90, 0))
         write_picture(folder / f"{number:02}.jpg", picture)
         lines.append(f"{number:02}.jpg {light[0]:.5f} {light[1]:.5f} {light[2]:.5f}\n")

@@ -36,8 +36,8 @@ def install() -> Iterator[Remark]:
     import numpy
 
     libraries = f"Python {sys.version.split()[0]}, numpy {numpy.__version__}, OpenCV {cv2.__version__}"
-    if not (4, 11) <= tuple(map(int, cv2.__version__.split(".")[:2])) < (5,):
-        yield Remark("FAULT", f"{libraries}: camo needs OpenCV 4, from 4.11 on", PIP)
+    if tuple(map(int, cv2.__version__.split(".")[:2])) < (4, 11):
+        yield Remark("FAULT", f"{libraries}: camo needs OpenCV 4.11 or later", PIP)
     else:
         yield Remark("ok", libraries)
 

@@ -61,6 +61,6 @@ def _peaks(graph: Graph) -> dict[str, float]:
         nodes.append(helper.make_node("Abs", [name], [f"{name}.size"]))
         nodes.append(helper.make_node("ReduceMax", [f"{name}.size"], [f"{name}.peak"], keepdims=0))
     measuring = replace(graph, nodes=nodes).to_bytes([f"{name}.peak" for name in names])
-    peaks = np.max(evaluate_in_fp32(measuring, probe_pictures(graph.size)), axis=0)
+    peaks = np.array(evaluate_in_fp32(measuring, probe_pictures(graph.size))).max(axis=0)
     of_weights = {name: np.abs(w).max(initial=0) for name, w in graph.weights.items() if w.dtype == np.float32}
     return dict(zip(names, peaks, strict=True)) | of_weights

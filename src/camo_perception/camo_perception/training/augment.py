@@ -57,7 +57,8 @@ def bare_background(image: Bgr, mask: Array, size: int, rng: Generator) -> Bgr |
     if clearance.max() < 100:
         return None
     reach = int(rng.uniform(85, min(clearance.max() - 12, TILE_SIDES[1] / 2)))
-    row, column = rng.choice(np.argwhere(clearance > reach + 10))
+    centres = np.argwhere(clearance > reach + 10)
+    row, column = centres[rng.integers(len(centres))]
     square = image[row - reach : row + reach, column - reach : column + reach]
     return resized(np.rot90(square, int(rng.integers(4))).copy(), size, size)
 

@@ -1,8 +1,6 @@
-"""The site's kinds of ground, as a Gaussian mixture over the coefficients. A cell's score is how badly it fits them."""
+"""A scene's kinds of ground, as a Gaussian mixture over the coefficients. A pixel's score is how badly it fits them."""
 
-import math
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 from camo_common.arrays import Array
 
-SAMPLED_CELLS = 5000
+SAMPLED_PIXELS = 3000
 FEWEST_CELLS = 50
 MOST_KINDS = 4
 RAREST_KIND = 0.04  # of the ground
@@ -22,32 +20,18 @@ LEAST_SPREAD = 0.005  # of a coefficient: on flawless ground, noise must not cou
 
 
 @dataclass(frozen=True)
-class GroundSample:
-    """Cells of one part of a site, in random order."""
-
-    cells: Array  # their coefficients, and how far those depart from their surroundings'
-    stands_for: int
-
-    @classmethod
-    def of(cls, coefficients: Array, trusted: Array, surroundings: float, count: int = SAMPLED_CELLS) -> "GroundSample":
-        every = np.flatnonzero(trusted)
-        chosen = every[np.random.default_rng(0).choice(len(every), min(len(every), count), replace=False)]
-        cells = np.column_stack(np.unravel_index(chosen, trusted.shape))
-        values = coefficients[tuple(cells.T)].astype(float)
-        return cls(np.array([values, values - _median_around(coefficients, trusted, cells, surroundings)]), len(every))
-
-
-@dataclass(frozen=True)
 class GroundModel:
     means: Array
     covariances: Array
 
     @classmethod
-    def fit(cls, samples: Sequence[GroundSample]) -> "GroundModel":
-        """Ground is what extends: it learns only from cells that are like most others around them."""
-        everything = sum(sample.stands_for for sample in samples)
-        shares = [math.ceil(SAMPLED_CELLS * sample.stands_for / everything) for sample in samples]
-        values, departures = np.hstack([sample.cells[:, :share] for sample, share in zip(samples, shares, strict=True)])
+    def fit(cls, coefficients: Array, trusted: Array, surroundings: float) -> "GroundModel":
+        """Ground is what extends: it learns only from pixels that are like most others within `surroundings`."""
+        every = np.flatnonzero(trusted)
+        chosen = every[np.random.default_rng(0).choice(len(every), min(len(every), SAMPLED_PIXELS), replace=False)]
+        cells = np.column_stack(np.unravel_index(chosen, trusted.shape))
+        values = coefficients[tuple(cells.T)].astype(float)
+        departures = values - _median_around(coefficients, trusted, cells, surroundings)
         ground = values[_inliers(departures)]
         best = _mixture(ground, 1)
         for kinds in range(2, MOST_KINDS + 1):
@@ -58,17 +42,13 @@ class GroundModel:
         common = [kind for kind in np.argsort(-best.weights_) if best.weights_[kind] >= RAREST_KIND]
         return cls(best.means_[common].astype(np.float32), best.covariances_[common].astype(np.float32))
 
-    def score(self, coefficients: Array, covariance: Array | None = None) -> tuple[Array, Array]:
-        """Standard deviations from the nearest kind, given each cell's own `covariance`; and that kind, from 1."""
+    def score(self, coefficients: Array) -> Array:
+        """Standard deviations from the nearest kind."""
         distances = []
         for mean, spread in zip(self.means, self.covariances, strict=True):
             offset = coefficients - mean
-            if covariance is None:
-                weighted = offset @ np.linalg.inv(spread)
-            else:
-                weighted = np.linalg.solve(spread + covariance, offset[..., None])[..., 0]
-            distances.append(np.einsum("...i,...i", offset, weighted))
-        return np.sqrt(np.maximum(np.min(distances, axis=0), 0)), np.argmin(distances, axis=0).astype(np.uint8) + 1
+            distances.append(np.einsum("...i,...i", offset @ np.linalg.inv(spread), offset))
+        return np.sqrt(np.maximum(np.min(distances, axis=0), 0))
 
 
 def _mixture(values: Array, kinds: int) -> GaussianMixture:
