@@ -38,7 +38,7 @@ def repeated_shares(passes: list[SearchedPass], camera_height: float) -> Array:
 
 def _may_be_sunlit(lit: LitPass) -> bool:
     light = lit.illumination
-    return not lit.clock.is_doubted and WEAKEST_HOT_SPOT <= light.hot_spot + light.hot_spot_error < np.inf
+    return WEAKEST_HOT_SPOT <= light.hot_spot + light.hot_spot_error < np.inf
 
 
 def _cameras(frames: list[FrameSamples]) -> KDTree:

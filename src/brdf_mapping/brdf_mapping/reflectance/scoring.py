@@ -23,7 +23,7 @@ class Tuning:
 
     least_freedom: float = 1.3  # it takes about three views to tell a trend from noise
     few_views: float = 1.0  # widens the spread as Student's t does, by this over the freedom squared
-    of_one_sun: float = 0.4  # the share of the tails from shadows and parallax, which another sun does not repeat
+    of_one_sun: float = 0.35  # the share of the tails from shadows and parallax, which another sun does not repeat
     unconfirmed: float = 2.0  # how much a lack is marked down as far as other suns should show it and do not
     least_spread: float = 0.04  # however many suns agree
     sensor_noise: float = 0.004  # of a spot's log brightness
@@ -36,7 +36,7 @@ class Tuning:
     parallax: float = 0.3  # the share of the finest residuals' variance that passes for a trend
     ring: tuple[int, int] = (7, 19)  # cells a side, between which the neighbours' scatter is measured
     largest_lack: float = 2.0  # more is no surer a sign of a sheet, and is often an error
-    tails: tuple[float, ...] = (1.6, 1.1, 1.1, 1.1, 1.1)  # by scale: real ground has heavier tails than a Gaussian
+    tails: tuple[float, ...] = (1.55, 1.05, 1.05, 1.05, 1.05)  # by scale: real ground has heavier tails than a Gaussian
 
 
 TUNING = Tuning()

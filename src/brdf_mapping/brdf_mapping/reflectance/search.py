@@ -21,9 +21,10 @@ from camo_common.regions import Region, paint_regions
 
 @dataclass(frozen=True)
 class Tuning:
-    some_passes: float = 0.7  # of its score, for what lay there in only some: more sets give chance more tries
+    some_passes: float = 0.67  # of its score, for what lay there in only some: more sets give chance more tries
     least_lack: float = 0.35  # of an object; even net has 0.6, and patches of grass or soil stay under this
     near_miss: float = 0.7  # of the threshold: a score that is no finding, but leaves its ground uncleared
+    dimmed: float = 0.6  # the share of its lack that blur may leave of a small object
 
 
 TUNING = Tuning()
@@ -81,8 +82,8 @@ def _parts_of(passes: list[int]) -> list[list[int]]:
 
 
 def _is_suspect(peak: Peak, outline: Outline) -> bool:
-    is_small = peak.scale < 2  # so that blur dims its lack
-    return outline.lack >= TUNING.least_lack * (TUNING.near_miss if is_small else 1)
+    is_small = peak.scale < 2
+    return outline.lack >= TUNING.least_lack * (TUNING.dimmed if is_small else 1)
 
 
 def _passes_of(peak: Peak, alone: LackByPass) -> tuple[frozenset[int], frozenset[int]]:

@@ -15,6 +15,7 @@ GROUND, TARP, DECOY = 0, 1, 2
 # East and north of the middle, length and width in metres, and heading in degrees.
 TARPS = ((-4.5, 2.0, 2.2, 1.5, 25), (4.2, -2.4, 1.8, 1.4, 110))
 DECOY_PLACE, DECOY_LENGTH = (0.8, 0.6), 4.6
+SKYLIGHT = 0.3  # as a share of the sun's
 # Blue, green and red, as shares of the light.
 SOIL, DRY, GREEN = (0.10, 0.17, 0.23), (0.13, 0.27, 0.30), (0.04, 0.15, 0.08)
 
@@ -27,6 +28,7 @@ class Meadow:
     albedo: Array
     material: Array
     relief: Array  # metres; it shades and casts shadows, but is too low for parallax
+    elevation: Array | None = None  # metres of hills and tents, which have parallax too
 
     @classmethod
     def grown(cls, seed: int = 0, *, empty: bool = False, grid: Grid = GRID) -> "Meadow":
@@ -46,7 +48,8 @@ class Meadow:
 
     def lit(self, sun: Array) -> Array:
         """What a matt surface would send back under that sun, and the sky."""
-        southwards, eastwards = np.gradient(self.relief, self.grid.cell)
+        surface = self.relief if self.elevation is None else self.relief + self.elevation
+        southwards, eastwards = np.gradient(surface, self.grid.cell)
         facing = (sun[2] - sun[0] * eastwards + sun[1] * southwards) / np.sqrt(1 + eastwards**2 + southwards**2)
         blocked = np.zeros(self.grid.shape, bool)
         for rise in np.linspace(0.02, self.relief.max(), 6):
@@ -54,7 +57,7 @@ class Meadow:
             towards_sun = cv2.warpAffine(self.relief, np.column_stack([np.eye(2), shift]), self.grid.shape[::-1])
             blocked |= towards_sun > self.relief + rise
         shade = cv2.GaussianBlur(blocked.astype(np.float32), (0, 0), 1.2)
-        return self.albedo * (0.3 + facing.clip(0) * (1 - shade)).astype(np.float32)[..., None]
+        return self.albedo * (SKYLIGHT + facing.clip(0) * (1 - shade)).astype(np.float32)[..., None]
 
 
 def reflectance(material: Array, sun: Array, towards_camera: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
+from camo_common.arrays import Array
 from camo_perception.runtime.graph import Graph, rewired
 from camo_perception.runtime.openvino_cpu import evaluate_in_fp32
 from camo_perception.runtime.probes import probe_pictures
@@ -61,6 +62,6 @@ def _peaks(graph: Graph) -> dict[str, float]:
         nodes.append(helper.make_node("Abs", [name], [f"{name}.size"]))
         nodes.append(helper.make_node("ReduceMax", [f"{name}.size"], [f"{name}.peak"], keepdims=0))
     measuring = replace(graph, nodes=nodes).to_bytes([f"{name}.peak" for name in names])
-    peaks = np.array(evaluate_in_fp32(measuring, probe_pictures(graph.size))).max(axis=0)
+    peaks: Array = np.array(evaluate_in_fp32(measuring, probe_pictures(graph.size))).max(axis=0)
     of_weights = {name: np.abs(w).max(initial=0) for name, w in graph.weights.items() if w.dtype == np.float32}
     return dict(zip(names, peaks, strict=True)) | of_weights
