@@ -97,8 +97,10 @@ def test_rasters_are_cloud_optimized_and_coverage_explains_the_mask(mapped):
         with rasterio.open(path) as file:
             assert file.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
             layers[path.stem] = file.read(file.count)
-    assert len(layers) == 7
-    assert np.array_equal(layers["coverage"] == Coverage.JUDGED, np.isfinite(layers["score"]))
+    assert len(layers) == 8
+    assert np.array_equal(layers["coverage"] == Coverage.JUDGED, layers["mask"] != 255)
+    assert np.all(layers["detectable"][layers["mask"] == 0] <= 2)
+    assert np.all(layers["score"][layers["mask"] == 0] >= 0)
     assert np.array_equal(layers["coverage"] == Coverage.UNSEEN, layers["orthophoto"] == 0)
     assert np.mean(layers["coverage"] == Coverage.FEW_VIEWS) > 0.1  # the rim, which each pass sees once
 

@@ -87,7 +87,7 @@ def test_the_stack_of_a_place(mapped):
 
 def test_a_new_pass_reuses_the_others_features(bags, mapped, tmp_path):
     done = camo("map", *bags[:2], "--out", tmp_path)
-    assert "two passes" in done.stderr
+    assert "2 passes under 2 suns" in done.stdout
     features = {file.name: file.stat().st_mtime_ns for file in (tmp_path / "survey" / "cache").glob("*.features")}
     assert len(features) == 30
     camo("map", tmp_path, bags[2], "--out", tmp_path)
@@ -148,17 +148,18 @@ def test_strays_are_left_out_and_counted(passes, tmp_path):
     done = camo("map", *bags_of(tmp_path, [first, apart]), "--out", tmp_path / "map")
     assert "Pass 2 shares no ground" in done.stderr
     assert "1 of 20 frames do not fit" in done.stderr
-    assert "one pass" in done.stderr
+    assert "1 pass under 1 sun" in done.stdout
     assert [(row["pass"], int(row["frame"])) for row in cameras(tmp_path / "map")] == [
         ("1", number) for number in range(1, 16) if number != 8
     ]
 
 
 def test_a_wrong_clock_is_named_and_can_be_mended(passes, tmp_path):
-    def shifted(name, ns):
-        return write_bag(tmp_path / name, pass_messages([replace(e, time_ns=e.time_ns + ns) for e in passes[0]], 0))
+    def shifted(name, ns, exposures):
+        return write_bag(tmp_path / name, pass_messages([replace(e, time_ns=e.time_ns + ns) for e in exposures], 0))
 
-    unset, night = shifted("unset", 10**9 - passes[0][0].time_ns), shifted("night", -7 * 3600 * 10**9)
+    unset = shifted("unset", 10**9 - passes[0][0].time_ns, passes[0])
+    night = shifted("night", -7 * 3600 * 10**9, passes[0][:5])  # too few frames to tell the true hour
     assert "clock was not set: give its true start as --pass-start" in refusal("map", unset, out=tmp_path / "map")
     assert "sun below the horizon" in refusal("map", night, out=tmp_path / "map")
     camo("map", unset, "--pass-start", "1=2026-06-18T09:30+02:00", "--out", tmp_path / "map")

@@ -44,7 +44,7 @@ def test_the_report_on_a_laptop(mapped, tmp_path):
         page.wait_for_selector("#crops img")
         shown = picture_of(page, "#map")
         assert np.mean(shown[..., 1] > shown[..., 0] + 20) > 0.5  # the meadow
-        for layer in ("score", "coverage", "paths", "mask", "orthophoto"):
+        for layer in ("score", "coverage", "paths", "mask", "unclear", "orthophoto"):
             page.click(f"input[value={layer}]")
             assert np.mean(picture_of(page, "#map") != shown) > 0.001, layer
             page.click(f"input[value={layer}]")

@@ -103,7 +103,7 @@ def sampled_site(scene: Scene, settings: MapSettings, scratch: Path, executor: E
     with Rasters(scratch, grid, scene.site) as rasters:
         is_seen = False
         for window in progress(windows, "Blocks") if windows[1:] else windows:
-            with measured_block(scene, coarse, factor, window, scratch, executor) as block:
+            with measured_block(scene, coarse, factor, window, scratch, executor, with_greys=not samples) as block:
                 is_seen |= _store(block, rasters, samples)
         if not is_seen:
             raise CamoError(f"no frame shows a whole cell of {cell} m: give a smaller --cell-size")

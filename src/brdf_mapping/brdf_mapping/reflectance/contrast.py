@@ -24,6 +24,7 @@ class Tuning:
     """Brightness is a natural log."""
 
     cloud_shadow: tuple[float, float] = (0.25, 0.5)  # darker than the brightest views: from full weight to none
+    deep_shadow: float = 0.8  # likewise; not even a glinting tarp changes by so much
     cloud_edge: float = 0.03  # the surroundings' change a cell that halves a view's weight
     dull_frame: tuple[float, float] = (0.15, 0.65)  # its share of the pass's hot spot: from no weight to full
     cover: tuple[float, float] = (0.25, 0.6)  # the usable share of a spot, likewise
@@ -54,13 +55,17 @@ def measure_contrasts(passes: list[SearchedPass], surface: Surface) -> tuple[lis
 
 def _moments(one: SearchedPass, albedo: Array, sunlight: Sunlight, surface: Surface) -> list[Moments]:
     sums = [RunningSums(halved(albedo, scale).shape) for scale in range(SCALES)]
+    shaded, looks = np.zeros((2, *halved(albedo, 3).shape), np.float32)
     for frame, weight, window, brightness in _views(one, surface):
         change = brightness - albedo[window]
         pyramid = Pyramid(change, sunlight.usable[window] * np.isfinite(change))
         surroundings = [pyramid.surroundings(scale) for scale in range(SCALES)]
         sunshine = frame.hot_spot / one.hot_spot
         weight *= float(np.interp(sunshine, TUNING.dull_frame, (0.02, 1)))
-        in_sunshine = weight * (1 - _ramp(-cv2.medianBlur(pyramid.filled(3), 3), *TUNING.cloud_shadow))
+        dimming = -cv2.medianBlur(pyramid.filled(3), 3)
+        in_sunshine = weight * (1 - _ramp(dimming, *TUNING.cloud_shadow))
+        shaded[at_scale(window, 3)] += pyramid.weights[3] * (dimming > TUNING.deep_shadow)
+        looks[at_scale(window, 3)] += pyramid.weights[3]
         hot, lobe = _regressors(frame, one.hot_spot, surface, window)
         for scale, around in enumerate(surroundings):
             spot, cover = pyramid.spots(scale)
@@ -73,8 +78,11 @@ def _moments(one: SearchedPass, albedo: Array, sunlight: Sunlight, surface: Surf
             sums[scale].add(at_scale(window, scale), weights, seen, sunshine)
             hot, lobe = halved(hot), halved(lobe)
     lit, sure = Pyramid(albedo, sunlight.usable), sunlight.sunlit * np.float32(one.least_hot_spot / one.hot_spot)
+    shade = enlarged(cv2.blur(shaded, (7, 7)) / (cv2.blur(looks, (7, 7)) + 1e-6), 8)
     return [
-        sums[scale].moments(lit.spots(scale)[0] - lit.surroundings(scale), over_spot(halved(sure, scale)))
+        sums[scale].moments(
+            lit.spots(scale)[0] - lit.surroundings(scale), halved(shade, scale), over_spot(halved(sure, scale))
+        )
         for scale in range(SCALES)
     ]
 

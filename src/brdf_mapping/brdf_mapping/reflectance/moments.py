@@ -35,6 +35,7 @@ class Moments(NamedTuple):
     hot_wide_contrast: Array
     hot_ground: Array  # of the surroundings' own brightness, as far as it is sure to follow the hot spot
     albedo_contrast: Array  # the spot's usual contrast, times `views`
+    shade: Array  # the share of the samples on and around the spot that a wide shadow covers, likewise
 
 
 class RunningSums:
@@ -56,7 +57,7 @@ class RunningSums:
         for total, term in zip((*self._weights, *self._values, *self._products), terms, strict=True):
             total[window] += term
 
-    def moments(self, albedo_contrast: Array, sure_share: Array) -> Moments:
+    def moments(self, albedo_contrast: Array, shade: Array, sure_share: Array) -> Moments:
         """`sure_share` is how much of the measured hot spot can be believed."""
         views, squares, sunshine = self._weights
         inverse = 1 / (views + 1e-6)
@@ -66,7 +67,7 @@ class RunningSums:
         )
         hot_hot, freedom = np.maximum(hot_hot, 0), np.maximum(views - squares * inverse, 0)
         hot_ground = np.clip(hot_around + hot_hot * sunshine * inverse, 0, STRONGEST_GROUND * hot_hot) * sure_share
-        return Moments._make([views, freedom, hot_hot, *others, hot_ground, views * albedo_contrast])
+        return Moments._make([views, freedom, hot_hot, *others, hot_ground, views * albedo_contrast, views * shade])
 
 
 @dataclass(frozen=True)

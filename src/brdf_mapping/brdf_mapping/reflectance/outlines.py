@@ -15,6 +15,8 @@ from camo_common.regions import Region, find_regions, paint_regions
 # In cells of the peak's scale. What is connected to a peak and still goes on at the first is a road, a ditch or a
 # shore, and is outlined only as far as the second.
 REACH, REACH_OF_A_PART = 10, 4
+EDGE_CELLS = 2  # of the finest scale, on each side of an outline
+SHARP_FROM = 0.7  # the share of its lack by which an object steps at its outline; a cloud's shadow fades out
 STANDING_FROM_M = 0.3
 LARGEST_WHOLE = 5  # times the outline; what is larger is no tent, but a shrub that something lies on
 
@@ -36,7 +38,7 @@ class Peak:
 @dataclass(frozen=True)
 class Outline:
     region: Region
-    lack: float  # the object's own, undiluted by the ground in its spot
+    lack: float  # the object's own, undiluted by the ground in its spot; less, if it has no sharp edge
     goes_on: bool  # beyond the region
 
 
@@ -72,10 +74,19 @@ def outline_peak(peak: Peak, scores: list[Scores], standing: Array, factor: int)
     goes_on = bool(region.values(distance).max() > REACH - 0.5)
     if goes_on:
         region = _fullest_in(spot, inside & (distance <= REACH_OF_A_PART))
-    typical = float(np.median(region.values(lack)))
+    finest = around_peak(scores[0].wide_lack, factor) if finer else lack
+    step = _step_at_edge(region, finest, EDGE_CELLS * factor + 2**finer * factor // 2)
+    typical = min(float(np.median(region.values(lack))), step / SHARP_FROM)
     if not goes_on:
         region = _with_what_it_lies_on(region, around_peak(standing, factor) >= STANDING_FROM_M)
     return Outline(Region(left + region.left, top + region.top, binary_fill_holes(region.inside)), typical, goes_on)
+
+
+def _step_at_edge(region: Region, lack: Array, width: int) -> float:
+    """From the band of that width outside the region to the band inside it."""
+    inside, band = paint_regions([region], lack.shape), np.ones((2 * width + 1,) * 2)
+    inner, outer = (lack[moved != inside] for moved in (cv2.erode(inside, band), cv2.dilate(inside, band)))
+    return float(np.median(inner) - np.median(outer))
 
 
 def _with_what_it_lies_on(region: Region, stands: Array) -> Region:

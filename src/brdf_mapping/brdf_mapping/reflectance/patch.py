@@ -1,15 +1,18 @@
-"""A patch of ground that reflects light unlike its surroundings."""
+"""Patches of ground that reflect light unlike their surroundings, and how the peaks of one object become one patch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
-from brdf_mapping.grid import overlap
-from camo_common.regions import Region, joined
+from brdf_mapping.grid import overlap, parts_within
+from camo_common.regions import Region, find_regions, joined, paint_regions
 
 SAME_MATERIAL = 0.65  # the share of the best peak's lack from which another outline is of the same object
-CLEARLY_LARGER = 1.6
+# Times the best peak's area: under the first, another outline is only looser; over the second, it is what that lies on.
+COMPLETING_AREAS = (1.6, 5.0)
+BESIDE = 4  # cells
 
 
 @dataclass(frozen=True)
@@ -24,19 +27,29 @@ class Patch:
 
 
 def merged(patches: list[Patch]) -> list[Patch]:
-    """One object may peak at several scales, in several sets of passes and in several blocks. The best peak speaks."""
-    kept = []
-    for _, parts in _touching(patches):
-        best = max(parts, key=lambda one: one.score)
-        kept += [one for one in parts if one is best or not _overlap(one, best) or _completes(one, best)]
-    return [
-        replace(
-            max(parts, key=lambda one: one.score),
-            region=region,
-            goes_on=max(parts, key=lambda one: one.region.area).goes_on,
-        )
-        for region, parts in _touching(kept)
-    ]
+    """One object may peak at several scales, in several sets of passes and in several blocks. The best peak speaks.
+
+    An object that lies on a road or a shore stays a patch of its own.
+    """
+    objects, backgrounds = [], [one for one in patches if one.goes_on]
+    for _, parts in _touching([one for one in patches if not one.goes_on]):
+        best = _best(parts)
+        for one in parts:
+            larger_by = one.region.area / best.region.area
+            if one is best or not overlap(one.region.window, best.region.window):
+                objects.append(one)
+            elif one.lack >= SAME_MATERIAL * best.lack and larger_by >= COMPLETING_AREAS[0]:
+                (objects if larger_by <= COMPLETING_AREAS[1] else backgrounds).append(one)
+    objects = _joined(objects)
+    return objects + [rest for one in _joined(backgrounds) for rest in _less(one, objects)]
+
+
+def _best(patches: list[Patch]) -> Patch:
+    return max(patches, key=lambda one: one.score)
+
+
+def _joined(patches: list[Patch]) -> list[Patch]:
+    return [replace(_best(parts), region=region) for region, parts in _touching(patches)]
 
 
 def _touching(patches: list[Patch]) -> Iterator[tuple[Region, list[Patch]]]:
@@ -48,10 +61,15 @@ def _touching(patches: list[Patch]) -> Iterator[tuple[Region, list[Patch]]]:
         yield region, [patches[index] for index in in_box if region.inside[rows[index], columns[index]]]
 
 
-def _completes(other: Patch, best: Patch) -> bool:
-    """A large object may peak best at a corner. But a wide spot also peaks on a small one, and outlines it loosely."""
-    return other.lack >= SAME_MATERIAL * best.lack and other.region.area >= CLEARLY_LARGER * best.region.area
-
-
-def _overlap(one: Patch, other: Patch) -> bool:
-    return overlap(one.region.window, other.region.window) is not None
+def _less(background: Patch, objects: list[Patch]) -> Iterator[Patch]:
+    """Nothing if most of it is on or beside them: then it is only the corner of a large object."""
+    region = background.region
+    rows, columns = (slice(span.start - BESIDE, span.stop + BESIDE) for span in region.window)
+    near = [
+        one.moved(-columns.start, -rows.start) for one in parts_within([o.region for o in objects], (rows, columns))
+    ]
+    taken = paint_regions(near, tuple(length + 2 * BESIDE for length in region.inside.shape))
+    rest = region.inside & (cv2.dilate(taken, np.ones((2 * BESIDE + 1,) * 2))[BESIDE:-BESIDE, BESIDE:-BESIDE] == 0)
+    if np.count_nonzero(rest) > region.area / 2:
+        largest = max(find_regions(rest), key=lambda piece: piece.area)
+        yield replace(background, region=largest.moved(region.left, region.top))

@@ -32,10 +32,12 @@ class Tuning:
     by_brightness: float = 0.15  # for each unit of log contrast: other ground has another hot spot
     by_colour: float = 0.3  # likewise
     most_by_looks: float = 0.13  # of the two together, so that a bright tarp is still found
+    by_shade: tuple[float, ...] = (0, 0, 0.5, 1.0, 1.0)  # by scale, amid cloud shadows, which are never small
     by_roughness: float = 0.25  # of a view's contrast, for each metre of it: heights are unsure there
     parallax: float = 0.3  # the share of the finest residuals' variance that passes for a trend
     ring: tuple[int, int] = (7, 19)  # cells a side, between which the neighbours' scatter is measured
-    largest_lack: float = 2.0  # more is no surer a sign of a sheet, and is often an error
+    # By scale. Beyond it a lack counts for less and less: no sheet has it, but the edge of a drifting cloud does.
+    largest_lack: tuple[float, ...] = (2.5, 2.5, 2.0, 1.7, 1.7)
     tails: tuple[float, ...] = (1.55, 1.05, 1.05, 1.05, 1.05)  # by scale: real ground has heavier tails than a Gaussian
 
 
@@ -84,7 +86,8 @@ class Scorer:
             spread = self._spread(scale, sums, fit, finest) * (1 - TUNING.of_one_sun * (1 - expected))
             spread = np.hypot(spread, np.float32(TUNING.least_spread))
             shown = _concentration([np.maximum(-one.hot_contrast, 0) for one in by_sun])
-            score = discount * np.minimum(fit.lack, TUNING.largest_lack) / spread
+            largest = TUNING.largest_lack[scale]
+            score = discount * np.minimum(fit.lack, largest**2 / np.maximum(fit.lack, largest)) / spread
             score /= 1 + TUNING.unconfirmed * np.maximum(shown - expected, 0)
             wide_lack = -sums.hot_wide_contrast / (sums.hot_hot + 1e-5) * np.isfinite(spread)
             scores.append(Scores(sums, fit.lack, wide_lack, fit.gloss, spread, score))
@@ -114,6 +117,8 @@ class Scorer:
         looks = np.minimum(looks, 4 * TUNING.most_by_looks**2)
         unusual = looks - 2 * cv2.blur(looks, (15, 15))  # what is usual here shows in the neighbours' scatter
         nature = TUNING.nature**2 + np.clip(unusual, 0, TUNING.most_by_looks**2)
+
+        nature += TUNING.by_shade[scale] ** 2 * sums.shade / (sums.views + 1e-6)
 
         spread = np.sqrt(noise / (sums.hot_hot + 1e-5) + nature)
         spread *= TUNING.tails[scale] * _excess_scatter(known * fit.lack / spread, known)

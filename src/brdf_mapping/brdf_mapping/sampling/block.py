@@ -71,7 +71,7 @@ class Block:
 
 @contextmanager
 def measured_block(
-    scene: Scene, grid: Grid, factor: int, window: Window, scratch: Path, executor: Executor
+    scene: Scene, grid: Grid, factor: int, window: Window, scratch: Path, executor: Executor, *, with_greys: bool
 ) -> Iterator[Block]:
     wide = grid.widened(window, REACH)[0]
     coarse = grid.part(wide)
@@ -83,6 +83,7 @@ def measured_block(
                 View.of(scene.poses[index], scene.terrain, coarse.cell, Path(of_coarse)),
                 scene.gains[index],
                 scene.suns[index],
+                with_greys,
             )
             for index in coarse.reached_by(scene.outlines).tolist()
         }

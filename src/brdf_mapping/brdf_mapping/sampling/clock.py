@@ -61,8 +61,8 @@ def fit_suns(samples: LatticeSamples, times_ns: Array, to_utc: int, site: Site) 
     is_day = suns[:, 2] >= LOWEST_SUN
     by_frame = np.zeros((len(times_ns), len(SHIFTS)))
     if len(samples.frame) and is_day.any():
-        vignetting, weights = vignetting_terms(samples.off_axis), _weights_under_any_sun(samples)
-        fit = BrightnessFit(samples, vignetting, np.full(2, 1e-3), weights)
+        weights = _weights_under_any_sun(samples)
+        fit = BrightnessFit(samples, vignetting_terms(samples.off_axis)).weighted(weights)
         rest = fit.residuals(samples.brightness)[:, None]
         shapes = fit.residuals(hot_spot_shape(samples.towards_camera @ suns[is_day].T))
         strengths = (weights @ (shapes * rest)) / (weights @ shapes**2 + 1e-9)
@@ -77,7 +77,7 @@ def _weights_under_any_sun(samples: LatticeSamples) -> Array:
     east, north = (samples.towards_camera[:, :2] / samples.towards_camera[:, 2:].clip(0.3)).T
     powers = [east**i * north**j for i in range(5) for j in range(5 - i) if i + j]
     terms = np.column_stack([*powers, vignetting_terms(samples.off_axis)])
-    return BrightnessFit.robust(samples, terms, np.full(terms.shape[1], 1e-3)).weights
+    return BrightnessFit(samples, terms).robust().weights
 
 
 def check_clocks(passes: list[SunFits]) -> list[ClockVerdict]:

@@ -7,7 +7,6 @@ are not, and reflectance can tell nothing.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from brdf_mapping.grid import Grid
 from brdf_mapping.sampling.brightness_fit import BrightnessFit, vignetting_terms
@@ -15,8 +14,6 @@ from brdf_mapping.sampling.thumbnails import LatticeSamples
 from camo_common.arrays import Array
 
 HOT_SPOT_WIDTH = 1.2  # Hapke's h. The shape matters little, since its strength is measured
-FRAME_RIDGE = 0.1  # on the step from a pass's hot spot to a frame's own
-SHARED_RIDGE = 1e-3
 WEAKEST_HOT_SPOT = 0.15  # real ground in sunshine has 0.5 to 1
 # Standard deviations of log brightness that could pass for a hot spot: a lens's or a grey sky's uneven shading, and
 # the change of exposure from one end of a site to the other.
@@ -72,14 +69,13 @@ def fit_illumination(samples: LatticeSamples, suns: Array, lattice: Grid) -> Ill
     if not len(samples.frame):
         return Illumination([FrameGain(0, np.zeros(2), 0)] * len(suns), 0, np.inf, albedo, drift)
     shape = hot_spot_shape((samples.towards_camera * suns[samples.frame]).sum(axis=1))
-    vignetting, rows = vignetting_terms(samples.off_axis), np.arange(len(shape))
+    vignetting = vignetting_terms(samples.off_axis)
     # Clouds come and go, so each frame has a hot spot of its own. About its mean, it leaves the exposure alone.
     mean_shape = np.bincount(samples.frame, shape, len(suns)) / np.bincount(samples.frame, None, len(suns)).clip(1)
-    own = sparse.csr_matrix((shape - mean_shape[samples.frame], (rows, samples.frame)), (len(rows), len(suns)))
-    terms = sparse.hstack([sparse.csr_matrix(np.column_stack([shape, vignetting])), own])
-    fit = BrightnessFit.robust(samples, terms, np.r_[[SHARED_RIDGE] * 3, [FRAME_RIDGE] * len(suns)])
-    (hot_spot, *lens), steps, exposures = np.split(fit.factors(samples.brightness), [3, 3 + len(suns)])
-    exposures = np.pad(exposures, (0, len(suns) - len(exposures))) - steps * mean_shape
+    fit = BrightnessFit(samples, np.column_stack([shape, vignetting]), shape - mean_shape[samples.frame]).robust()
+    (hot_spot, *lens), of_frames = np.split(fit.factors(samples.brightness), [3])
+    steps, exposures = (np.pad(one, (0, len(suns) - len(one))) for one in np.split(of_frames, 2))
+    exposures -= steps * mean_shape
 
     # The gains average nothing, so that the evened pictures are as bright as the frames were.
     usual = float(np.mean(hot_spot * shape + vignetting @ lens))
@@ -88,7 +84,7 @@ def fit_illumination(samples: LatticeSamples, suns: Array, lattice: Grid) -> Ill
         FrameGain(exposure - usual, np.array(lens), float(hot_spot) + step)
         for exposure, step in zip(exposures.tolist(), steps.tolist(), strict=True)
     ]
-    plain = BrightnessFit(samples, vignetting, np.full(2, SHARED_RIDGE), fit.weights)
+    plain = BrightnessFit(samples, vignetting).weighted(fit.weights)
     drift.flat[plain.nodes] = plain.albedos(shape)
     return Illumination(gains, *_measure_hot_spot(samples, shape, plain), albedo, drift)
 

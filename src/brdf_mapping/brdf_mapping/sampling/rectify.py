@@ -17,10 +17,11 @@ ANTI_ALIAS_BLUR = 0.6  # pixels; without it, how a cell falls on the pixels woul
 
 @dataclass(frozen=True)
 class FrameViews:
-    fine: View  # for the map's cells: `colour`, `even_colour` and `detail`
+    fine: View  # for the map's cells: `even_colour` and `detail`
     coarse: View  # for the samples' cells: `brightness`, less the gain, and `detail`
     gain: FrameGain
     sun: Array
+    keeps_raw_colour: bool  # the layer `colour`, which only the paper's method reads
 
     def rectify(self) -> None:
         picture = self.fine.pose.frame.picture()
@@ -40,9 +41,12 @@ class FrameViews:
         colour = cv2.remap(cv2.cvtColor(small, cv2.COLOR_BGR2BGRA), *pixels, cv2.INTER_LINEAR)
         scale = np.exp(gain.clip(-2, 2) / -GAMMA)
         scales = cv2.resize(cv2.merge([scale] * 3 + [np.ones_like(scale)]), colour.shape[1::-1])
-        self.fine.store("colour", colour)
+        if self.keeps_raw_colour:
+            self.fine.store("colour", colour)
         self.fine.store("even_colour", cv2.multiply(colour, scales, dtype=cv2.CV_8U))
-        self.fine.store("detail", sample(detail(to_grey(small)[0], DETAIL_BLUR), *pixels))
+        self.fine.store(
+            "detail", sample(detail(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY) / np.float32(255), DETAIL_BLUR), *pixels)
+        )
 
     def _gain(self) -> Array:
         """At the coarse view's pixels."""
