@@ -25,6 +25,7 @@ class Tuning:
     base: float = 1.0
     by_size: float = 1.3
     least: float = 1.9  # however large: an object raises its own surroundings and residuals
+    least_area: float = 0.8  # square metres; smaller things are found too, but not that surely
     blur: float = 2.0  # sides of the finest spot, for an object whose lack is twice the least that counts
     lack_margin: float = 1.6  # by which cloth must pass the least lack of an object
 
@@ -46,5 +47,5 @@ def smallest_detectable(scores: list[Scores], cell: float, threshold: float, lea
     blurred = (SPOT * cell * TUNING.blur * least_lack / np.maximum(ground - least_lack, 1e-3)) ** 2
     # A wide spot may reach from the sunshine over a small shadow.
     smallest[scores[0].ground < least_lack] = np.inf
-    smallest = cv2.medianBlur(np.maximum(smallest, blurred), 3)
+    smallest = cv2.medianBlur(np.maximum(smallest, blurred).clip(TUNING.least_area), 3)
     return np.where(np.isfinite(smallest + scores[0].spread), smallest, np.float32(np.nan))

@@ -10,7 +10,7 @@ from brdf_mapping.sampling.tiling import Tile
 from brdf_mapping.sampling.view import View
 from camo_common.arrays import Array
 
-ROUGH_VIEWS, REFINING_VIEWS = 24, 12
+SWEPT_VIEWS = 24
 WINDOW = 5
 DETAIL_NOISE = 0.007  # of log brightness; less detail than this tells no height
 # Worse costs are all alike. A glossy sheet's outline disagrees even at its true height, and must not be pushed off it.
@@ -26,7 +26,7 @@ START_PREFERENCE = 0.03
 def rough_height(tile: Tile) -> Array:
     """Sweeps all heights, from the bare ground's. It is meant for coarse cells."""
     steps = _camera_height(tile) / (STEP_CELLS * tile.grid.cell) if tile.views else 0
-    return _sweep(tile, range(min(-1, round(LOWEST * steps)), max(2, round(HIGHEST * steps))), ROUGH_VIEWS)
+    return _sweep(tile, range(min(-1, round(LOWEST * steps)), max(2, round(HIGHEST * steps))))
 
 
 def without_spikes(height: Array, cell: float) -> Array:
@@ -38,14 +38,14 @@ def without_spikes(height: Array, cell: float) -> Array:
 
 def refined_height(tile: Tile) -> Array:
     """Sweeps a few heights about the rough ones."""
-    return _sweep(tile, REFINING_STEPS, REFINING_VIEWS)
+    return _sweep(tile, REFINING_STEPS)
 
 
 def _camera_height(tile: Tile) -> float:
     return float(np.median([view.pose.position[2] for view in tile.views]) - np.median(tile.height))
 
 
-def _sweep(swept: Tile, steps: range, enough_views: int) -> Array:
+def _sweep(swept: Tile, steps: range) -> Array:
     views, tile, ground = swept.views, swept.grid, swept.height
     if len(views) < 2:
         return ground
@@ -55,7 +55,7 @@ def _sweep(swept: Tile, steps: range, enough_views: int) -> Array:
 
     scatter = np.zeros((len(rises), *tile.shape), np.float32)
     energy = np.zeros_like(scatter)
-    for one_pass in _fullest_passes(views, tile, enough_views):  # shadows agree only within a pass
+    for one_pass in _fullest_passes(views, tile):  # shadows agree only within a pass
         count, total, squares = np.zeros((3, *scatter.shape), np.float32)
         for view in one_pass:
             detail = view.layer("detail")
@@ -90,13 +90,13 @@ def _pooled(layer: Array) -> Array:
     return cv2.blur(layer, (WINDOW, WINDOW))
 
 
-def _fullest_passes(views: list[View], tile: Grid, enough: int) -> list[list[View]]:
-    """Passes with `enough` views of the tile, those that see the most of it first."""
+def _fullest_passes(views: list[View], tile: Grid) -> list[list[View]]:
+    """Enough passes for `SWEPT_VIEWS` views of the tile, those that see the most of it first."""
     passes = [list(group) for _, group in groupby(views, lambda view: view.pose.frame.pass_number)]
     chosen: list[list[View]] = []
     for one_pass in sorted(passes, key=lambda group: -sum(_cells_seen(view, tile) for view in group)):
-        if sum(map(len, chosen)) < enough:
-            chosen.append(one_pass[:: max(1, len(one_pass) // ROUGH_VIEWS)])
+        if sum(map(len, chosen)) < SWEPT_VIEWS:
+            chosen.append(one_pass[:: max(1, len(one_pass) // SWEPT_VIEWS)])
     return chosen
 
 
