@@ -44,7 +44,7 @@ preset-%: .venv/.dev
 .venv/.camo: pyproject.toml .python-version
 	$(call need,$(PYTHON),PYTHON)
 	test "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" -a -x $(BIN)/pip || $(PYTHON) -m venv --clear .venv
-	$(PIP) --upgrade --upgrade-strategy eager --editable .
+	$(PIP) --editable .
 	touch $@
 
 .venv/.dev: .venv/.camo

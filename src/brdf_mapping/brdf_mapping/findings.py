@@ -50,13 +50,15 @@ def list_findings(site_map: SiteMap, judgement: Judgement, by_appearance: list[R
     for patch in judgement.patches:
         is_both = bool(by_appearance) and is_agreed(site_map.values("votes", patch.region)).mean() >= BORNE_OUT_SHARE
         findings.append(_finding(site_map, patch, "both" if is_both else "reflectance", judgement.threshold))
-        site_map.mark_found(patch.region)
-    # Reflectance draws the better outline, so a region that overlaps one of its findings adds no other.
+        if is_both or findings[-1].form == "compact":
+            site_map.mark_found(patch.region)
+    # Reflectance draws the better outline, so a region that overlaps its finding adds no other. One on a road does.
     for region in [region for region in by_appearance if FOUND not in site_map.values("mask", region)]:
         scores = site_map.values("score", region)
         score = float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan
         findings.append(_finding(site_map, Patch(region, score, 0), "appearance", judgement.threshold))
-        site_map.mark_found(region)
+    for finding in findings:
+        site_map.mark_found(finding.region)
     findings.sort(key=lambda finding: -finding.confidence)
     return [replace(one, rank=rank, confidence=round(one.confidence, 3)) for rank, one in enumerate(findings, 1)]
 

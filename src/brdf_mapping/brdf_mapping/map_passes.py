@@ -78,6 +78,8 @@ def _write_map(
     notes: list[logging.LogRecord],
     executor: Executor,
 ) -> MapResult:
+    if settings.audit and settings.method == "paper":
+        raise CamoError("the paper's method promises nothing of clear ground: leave out --audit, or use the default")
     scene = place_survey(survey, executor)
     marks = gather_marks(scene, spotter, executor) if spotter or settings.appearance else {}
     with (
@@ -92,7 +94,7 @@ def _write_map(
         by_appearance = borne_out(site_map, marks, settings.smallest_area) if marks else []
         findings = list_findings(site_map, judgement, by_appearance)
         summary = summarise(site_map, judgement, findings)
-        if settings.audit and judgement.clear_area:
+        if settings.audit:
             summary += f" {audit(site_map, searched_passes(scene, site_map.samples), settings, executor)}"
         site_map.export(folder, judgement.band_names)
         write_findings(folder, site_map, findings)

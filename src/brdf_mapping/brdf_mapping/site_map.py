@@ -23,8 +23,10 @@ from camo_common.progress import progress
 from camo_common.regions import Region, find_regions, joined, paint_regions
 
 PIXELS_PER_CELL = 2
-SAMPLE_CELL_M = 0.25  # half the smallest thing searched for; a sample is the mean of up to this many cells a side:
-LARGEST_FACTOR = 4
+SAMPLE_CELL_M = (
+    0.23  # about half the smallest thing searched for; a sample is the mean of up to this many cells a side:
+)
+LARGEST_FACTOR = 8
 DEGREE_DIGITS = 8  # a millimetre
 BLOCK_SIDE = 1200
 OUTLINE_MARGIN = 100  # cells of the next blocks that an outline is drawn with

@@ -22,6 +22,7 @@ def summarise(site_map: SiteMap, judgement: Judgement, findings: list[Finding]) 
         verdict = f"{found} on the {areas[Coverage.JUDGED]:,.0f} m² that could be judged, of {seen:,.0f} m² seen."
     elif (clear := site_map.clear_area()) >= 0.5:
         promise = f"clear for things of {judgement.clear_area:g} m² or more"
+        promise += " that lay there throughout" * (len(scene.passes) > 1)
         verdict = f"{found}. Of {seen:,.0f} m² seen, {clear:,.0f} m² are {promise}."
     else:
         outcome = found if findings else "Nothing could be judged"

@@ -36,7 +36,6 @@ class Cloth:
     cover: Array  # the share of each cell
     place: Array  # east, north and up
     lack: float  # as a share of the site's hot spot
-    area_m2: float
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def _scattered(site_map: SiteMap, count: int, rng: Generator) -> list[Cloth]:
             ground = site_map.rasters.read("coefficients", cell)[0, 0, BAND_NAMES.index("hot spot around")].item()
             place = np.array([east, north, height])
             cloths.append(
-                Cloth(*_rectangle(site_map.sample_grid, place, area, rng), place, ground * rng.uniform(*LACKS), area)
+                Cloth(*_rectangle(site_map.sample_grid, place, area, rng), place, ground * rng.uniform(*LACKS))
             )
     return cloths
 

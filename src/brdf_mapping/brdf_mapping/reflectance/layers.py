@@ -16,6 +16,7 @@ FEWEST_VIEWS = 3
 SMOOTH_BELOW = 0.55  # of the site's hot spot: road, roof, water or shade
 ALIKE_BELOW = 0.015  # the sum of squares of the hot spot over the views: as for three views 5° apart
 RAISED_FROM_M = 1.0
+COVERING_FROM_M = 2.5  # a canopy or a roof: what is seen there is not the ground
 
 
 class BlockLayers(NamedTuple):
@@ -47,22 +48,23 @@ class Searched:
     def layers(self, surface: Surface, clear_area: float) -> BlockLayers:
         finest = self.scores[0]
         known, ground = np.isfinite(finest.spread), enlarged(self.scores[1].ground, 2)
+        rise = surface.height - surface.bare_height
+        is_covered = rise >= COVERING_FROM_M
+        detectable = np.where(is_covered, np.float32(np.nan), self.detectable)
         reasons = {
-            Coverage.JUDGED: (self.detectable <= clear_area) & ~self.is_suspect,
+            Coverage.JUDGED: (detectable <= clear_area) & ~self.is_suspect,
             Coverage.FEW_VIEWS: self.offered < FEWEST_VIEWS,
-            Coverage.SHADED: ~known,
+            Coverage.SHADED: ~known | is_covered,
             Coverage.FAINT_SIGN: self.is_suspect,
             Coverage.VIEWS_ALIKE: finest.moments.hot_hot < ALIKE_BELOW,
             Coverage.NO_HOT_SPOT: np.minimum(ground, finest.ground) < SMOOTH_BELOW,
         }
         coverage = np.select(list(reasons.values()), list(reasons), Coverage.VIEWS_AT_ODDS)
-        is_raised = surface.height - surface.bare_height >= RAISED_FROM_M
+        is_raised = rise >= RAISED_FROM_M
         kinds = np.select(
             [is_raised, ground < SMOOTH_BELOW], [GroundKind.RAISED, GroundKind.SMOOTH], GroundKind.NATURAL
         )
         coefficients = np.dstack([finest.wide_lack, finest.spread, finest.gloss, ground])
         coefficients[~known] = np.nan
         score = np.where(known, np.maximum(self.best_score, 0), np.float32(np.nan))
-        return BlockLayers(
-            score, self.detectable, coefficients, coverage.astype(np.uint8), (kinds * known).astype(np.uint8)
-        )
+        return BlockLayers(score, detectable, coefficients, coverage.astype(np.uint8), (kinds * known).astype(np.uint8))

@@ -17,6 +17,7 @@ from camo_common.regions import Region, find_regions, paint_regions
 REACH, REACH_OF_A_PART = 10, 4
 EDGE_CELLS = 2  # of the finest scale, on each side of an outline
 SHARP_FROM = 0.7  # the share of its lack by which an object steps at its outline; a cloud's shadow fades out
+SURE_SCORE = 8  # from which it needs no such step, as a frayed net has none
 STANDING_FROM_M = 0.3
 LARGEST_WHOLE = 5  # times the outline; what is larger is no tent, but a shrub that something lies on
 
@@ -74,9 +75,10 @@ def outline_peak(peak: Peak, scores: list[Scores], standing: Array, factor: int)
     goes_on = bool(region.values(distance).max() > REACH - 0.5)
     if goes_on:
         region = _fullest_in(spot, inside & (distance <= REACH_OF_A_PART))
-    finest = around_peak(scores[0].wide_lack, factor) if finer else lack
-    step = _step_at_edge(region, finest, EDGE_CELLS * factor + 2**finer * factor // 2)
-    typical = min(float(np.median(region.values(lack))), step / SHARP_FROM)
+    typical = float(np.median(region.values(lack)))
+    if peak.score < SURE_SCORE:
+        finest = around_peak(scores[0].wide_lack, factor) if finer else lack
+        typical = min(typical, _step_at_edge(region, finest, EDGE_CELLS * factor + 2**finer * factor // 2) / SHARP_FROM)
     if not goes_on:
         region = _with_what_it_lies_on(region, around_peak(standing, factor) >= STANDING_FROM_M)
     return Outline(Region(left + region.left, top + region.top, binary_fill_holes(region.inside)), typical, goes_on)

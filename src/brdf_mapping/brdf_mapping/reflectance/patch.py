@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from brdf_mapping.grid import overlap, parts_within
+from brdf_mapping.grid import overlap, parts_within, within
 from camo_common.regions import Region, find_regions, joined, paint_regions
 
 SAME_MATERIAL = 0.65  # the share of the best peak's lack from which another outline is of the same object
@@ -36,12 +36,17 @@ def merged(patches: list[Patch]) -> list[Patch]:
         best = _best(parts)
         for one in parts:
             larger_by = one.region.area / best.region.area
-            if one is best or not overlap(one.region.window, best.region.window):
+            if one is best or not _share_cells(one.region, best.region):
                 objects.append(one)
             elif one.lack >= SAME_MATERIAL * best.lack and larger_by >= COMPLETING_AREAS[0]:
                 (objects if larger_by <= COMPLETING_AREAS[1] else backgrounds).append(one)
     objects = _joined(objects)
     return objects + [rest for one in _joined(backgrounds) for rest in _less(one, objects)]
+
+
+def _share_cells(one: Region, other: Region) -> bool:
+    part = overlap(one.window, other.window)
+    return bool(part and np.any(one.inside[within(part, one.window)] & other.inside[within(part, other.window)]))
 
 
 def _best(patches: list[Patch]) -> Patch:
@@ -71,5 +76,6 @@ def _less(background: Patch, objects: list[Patch]) -> Iterator[Patch]:
     taken = paint_regions(near, tuple(length + 2 * BESIDE for length in region.inside.shape))
     rest = region.inside & (cv2.dilate(taken, np.ones((2 * BESIDE + 1,) * 2))[BESIDE:-BESIDE, BESIDE:-BESIDE] == 0)
     if np.count_nonzero(rest) > region.area / 2:
-        largest = max(find_regions(rest), key=lambda piece: piece.area)
-        yield replace(background, region=largest.moved(region.left, region.top))
+        for piece in find_regions(rest):
+            if piece.area > np.count_nonzero(rest) / 5:
+                yield replace(background, region=piece.moved(region.left, region.top))

@@ -80,7 +80,7 @@ class Scorer:
             sums, by_sun = self._summed(weights, scale)
             fit = Fit.of(sums)
             if not scale:
-                finest = fit
+                finest = fit  # its residuals tell of parallax at every scale
             # An object would show under each sun as far as that sun's views can tell.
             expected = _concentration([one.hot_hot for one in by_sun])
             spread = self._spread(scale, sums, fit, finest) * (1 - TUNING.of_one_sun * (1 - expected))

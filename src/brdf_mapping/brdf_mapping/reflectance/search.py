@@ -52,14 +52,16 @@ def search_block(search: Search, work: tuple[list[SearchedPass], Surface, Window
     best = np.full(surface.grid.shape, -np.inf, np.float32)
     candidates: list[tuple[Peak, Outline]] = []
     alone: LackByPass = {}
-    for chosen in [*_parts_of(throughout), throughout]:
+    for chosen in [*_parts_of(throughout), throughout]:  # all come last, and leave their scores for the layers
         weights = {index: 1 / search.repeats[index, chosen].sum().item() for index in chosen}
         scores = scorer.scores(weights, 1 if chosen == throughout else TUNING.some_passes)
         if len(chosen) == 1:
             alone[passes[chosen[0]].number] = [(one.lack, one.spread) for one in scores]
         for scale, one in enumerate(scores):
             np.maximum(best, enlarged(one.score, 2**scale), out=best)
-        peaks = find_peaks(scores, TUNING.near_miss * search.threshold)
+        # What has only just arrived matters most, so any sign in the last pass leaves its ground uncleared.
+        leniency = TUNING.some_passes if chosen == throughout[-1:] != throughout else 1
+        peaks = find_peaks(scores, leniency * TUNING.near_miss * search.threshold)
         candidates += [(peak, outline_peak(peak, scores, surface.standing, search.factor)) for peak in peaks]
 
     own = within(block, surface.window)

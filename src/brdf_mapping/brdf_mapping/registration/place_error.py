@@ -14,6 +14,7 @@ from camo_common.arrays import Array
 USUAL_BIAS = 1.2  # metres on each axis: what all fixes of one pass share, and so cannot show
 INDEPENDENT_FIXES = 4  # of a pass: a receiver's error wanders slowly, and its lag turns with each line
 WORST_TILT = np.radians(5)  # where the track is one line, only the attitude holds the map level
+WORST_TURN = 0.9  # with no track to give a heading, a place may lie on the opposite side
 NINE_IN_TEN = 2.15  # standard deviations on each axis, as the radius of a circle
 
 
@@ -40,7 +41,7 @@ class PlaceError:
         tilt = min(2 * wander / narrow, WORST_TILT)  # heights are twice as noisy
         # Passes of one receiver on one day share part of their bias, so it averages out only slowly.
         shift = np.sqrt(bias_variance / np.sqrt(passes) + (tilt * camera_height) ** 2 / 2)
-        return cls(cameras.mean(axis=0), float(shift), float(wander / np.hypot(narrow, wide)))
+        return cls(cameras.mean(axis=0), float(shift), min(float(wander / np.hypot(narrow, wide)), WORST_TURN))
 
     def at(self, place: Array) -> float:
         """Metres within which the true place lies nine times in ten."""

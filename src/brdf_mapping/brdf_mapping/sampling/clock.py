@@ -30,6 +30,8 @@ class Evidence:
     least_t: float = 4.0  # standard errors, over the frames, by which the new time must beat the stated one
     stated_alone: float = 0.4  # one pass's stated time must fit less than this share of the best; clouds reach 0.6
     stated_together: float = 0.8  # likewise for several passes that agree, where chance errors cancel
+    stated_if_clean: float = 0.7  # likewise for one pass whose best fit is `clean_fit` or more
+    clean_fit: float = 0.5
     rival: float = 0.75  # nor may a time `rival_hours` from the best reach this share of it
     rival_hours: float = 3.0
     as_good: float = 0.85  # a whole hour or UTC that fits this well is likelier than the very best
@@ -109,12 +111,14 @@ def _better_shift(passes: list[SunFits], stated: int) -> int | None:
     by_frame = np.vstack(sunlit) / len(sunlit)
     fits = by_frame.sum(axis=0)
     # The same hour of the next day fits as well: that is no rival, and the smaller shift is the likelier.
-    best = int(np.argmax(fits * (1 - 0.05 * (np.abs(SHIFTS) > 12 * 3600))))
+    preferred = fits * np.where(np.abs(SHIFTS) > 12 * 3600, 0.95, 1)
+    best = int(np.argmax(preferred))
     hours_apart = np.abs(((SHIFTS - SHIFTS[best]) / 3600 + 12) % 24 - 12)
     gains = by_frame[:, best] - by_frame[:, stated]
+    alone = EVIDENCE.stated_if_clean if fits[best] >= EVIDENCE.clean_fit else EVIDENCE.stated_alone
     is_strong = (
         fits[best] >= EVIDENCE.least_fit
-        and fits[stated] < (EVIDENCE.stated_together if sunlit[1:] else EVIDENCE.stated_alone) * fits[best]
+        and fits[stated] < (EVIDENCE.stated_together if sunlit[1:] else alone) * fits[best]
         and fits[hours_apart >= EVIDENCE.rival_hours].max() < EVIDENCE.rival * fits[best]
         and gains.mean() >= EVIDENCE.least_t * gains.std(ddof=1) / np.sqrt(len(gains))
     )
@@ -123,5 +127,5 @@ def _better_shift(passes: list[SunFits], stated: int) -> int | None:
     as_good = fits >= EVIDENCE.as_good * fits[best]
     for likely in (np.isin(SHIFTS, [one.to_utc for one in passes]), (SHIFTS % 3600 == 0) & (hours_apart < 1)):
         if (as_good & likely).any():
-            return int(np.argmax(fits * (as_good & likely) * (1 - 0.05 * (np.abs(SHIFTS) > 12 * 3600))))
+            return int(np.argmax(preferred * (as_good & likely)))
     return best
