@@ -96,7 +96,7 @@ class Mapped:
 
     def at(self, name, sheet):
         with rasterio.open(self.folder / f"{name}.tif") as file:
-            return next(file.sample([SITE.origin + np.array([sheet.east, sheet.north])]))[0]
+            return next(file.sample([tuple(SITE.origin + np.array([sheet.east, sheet.north]))]))[0]
 
     def starts(self):
         """Of each pass, in UTC and to the minute."""

@@ -32,7 +32,7 @@ class Tuning:
     by_brightness: float = 0.15  # for each unit of log contrast: other ground has another hot spot
     by_colour: float = 0.3  # likewise
     most_by_looks: float = 0.13  # of the two together, so that a bright tarp is still found
-    by_shade: tuple[float, ...] = (0, 0, 0.5, 1.0, 1.0)  # by scale, amid cloud shadows, which are never small
+    by_shade: tuple[float, ...] = (0, 0, 1.0, 1.5, 1.5)  # by scale, amid cloud shadows, which are never small
     by_roughness: float = 0.25  # of a view's contrast, for each metre of it: heights are unsure there
     parallax: float = 0.3  # the share of the finest residuals' variance that passes for a trend
     ring: tuple[int, int] = (7, 19)  # cells a side, between which the neighbours' scatter is measured

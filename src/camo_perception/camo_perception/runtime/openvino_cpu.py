@@ -62,4 +62,5 @@ def evaluate_in_fp32(graph: bytes, inputs: Iterable[Array]) -> list[list[Array]]
     """All outputs of any ONNX graph, for each input."""
     core = openvino.Core()
     model = core.compile_model(core.read_model(graph), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    return [list(model([pixels[np.newaxis]]).to_tuple()) for pixels in inputs]
+    # Older releases drop an input that no output depends on.
+    return [list(model([pixels[np.newaxis]] if model.inputs else []).to_tuple()) for pixels in inputs]
