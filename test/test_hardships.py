@@ -97,6 +97,7 @@ def test_ground_under_a_cloud_that_stays_is_not_clear(tmp_path):
         return (east + 0.5).clip(0, 1)
 
     mapped = Mapped(tmp_path, [flown(meadow_with(SHEETS, SEED), NOON, clouds=over_the_west)])
+    assert mapped.starts() == [minute(NOON)]
     west, east = np.array_split(mapped.layer("mask"), 3, axis=1)[::2]
     assert not np.any(west == CLEAR)
     assert np.mean(east == CLEAR) > 0.5

@@ -66,8 +66,17 @@ class RunningSums:
             for product, (first, second) in zip(self._products, self._PRODUCTS, strict=True)
         )
         hot_hot, freedom = np.maximum(hot_hot, 0), np.maximum(views - squares * inverse, 0)
-        hot_ground = np.clip(hot_around + hot_hot * sunshine * inverse, 0, STRONGEST_GROUND * hot_hot) * sure_share
+        ground = hot_around / (hot_hot + 1e-6) + sunshine * inverse
+        hot_ground = hot_hot * np.clip(ground - _excess(ground[freedom >= 2]), 0, STRONGEST_GROUND) * sure_share
         return Moments._make([views, freedom, hot_hot, *others, hot_ground, views * albedo_contrast, views * shade])
+
+
+def _excess(ground: Array) -> float:
+    """Views tell how places differ in their hot spot, but hardly its level, least of all under a cloud that stays.
+
+    So the level is taken low enough for the sunniest quarter of the ground to be credible.
+    """
+    return max(0.0, float(np.percentile(ground, 75)) - STRONGEST_GROUND) if ground.size else 0.0
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,6 @@ class Evidence:
     least_t: float = 4.0  # standard errors, over the frames, by which the new time must beat the stated one
     stated_alone: float = 0.4  # one pass's stated time must fit less than this share of the best; clouds reach 0.6
     stated_together: float = 0.8  # likewise for several passes that agree, where chance errors cancel
-    stated_if_clean: float = 0.7  # likewise for one pass whose best fit is `clean_fit` or more
-    clean_fit: float = 0.5
     rival: float = 0.75  # nor may a time `rival_hours` from the best reach this share of it
     rival_hours: float = 3.0
     as_good: float = 0.85  # a whole hour or UTC that fits this well is likelier than the very best
@@ -115,10 +113,9 @@ def _better_shift(passes: list[SunFits], stated: int) -> int | None:
     best = int(np.argmax(preferred))
     hours_apart = np.abs(((SHIFTS - SHIFTS[best]) / 3600 + 12) % 24 - 12)
     gains = by_frame[:, best] - by_frame[:, stated]
-    alone = EVIDENCE.stated_if_clean if fits[best] >= EVIDENCE.clean_fit else EVIDENCE.stated_alone
     is_strong = (
         fits[best] >= EVIDENCE.least_fit
-        and fits[stated] < (EVIDENCE.stated_together if sunlit[1:] else alone) * fits[best]
+        and fits[stated] < (EVIDENCE.stated_together if sunlit[1:] else EVIDENCE.stated_alone) * fits[best]
         and fits[hours_apart >= EVIDENCE.rival_hours].max() < EVIDENCE.rival * fits[best]
         and gains.mean() >= EVIDENCE.least_t * gains.std(ddof=1) / np.sqrt(len(gains))
     )
